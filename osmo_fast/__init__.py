@@ -1,0 +1,1 @@
+from osmo_fast._core import assign
