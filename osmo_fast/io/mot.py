@@ -1,0 +1,94 @@
+"""MOTChallenge tables: frame, id, left, top, width, height, score, and up to three more columns."""
+
+import re
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osmo_fast.arrays import Floats, Ints, Table
+from osmo_fast.io.output import replacing
+from osmo_fast.io.text import NumberFile
+
+LARGEST_WHOLE = 2.0**53  # up to here float64 holds every whole number
+LEAST_COLUMNS = 6
+LAYOUT = "frame, id, left, top, width, height[, score, ...]"
+_ROWS_PER_WRITE = 50_000
+_LINE = "%d,%d,%.8g,%.8g,%.8g,%.8g,%.6g,-1,-1,-1\n"
+
+# Header names that say what a column is, by the column where each belongs. None belongs nowhere.
+_PLACES = {
+    0: "frame|frameid|framenumber",
+    1: "id|trackid|trackerid",
+    2: "left|bbleft|x1|xmin",
+    3: "top|bbtop|y1|ymin",
+    4: "width|bbwidth|w",
+    5: "height|bbheight|h",
+    6: "score|conf|confidence",
+    None: "x2|y2|xmax|ymax|right|bottom|cx|cy|xc|yc|xcenter|ycenter|centerx|centery",
+}
+
+
+def read_mot(path: str | PathLike[str]) -> Floats:
+    """Read a MOTChallenge text file into float64 (N, 7 or more), in the file's order. A missing score reads as 1."""
+    file = NumberFile(Path(path))
+    if len(file.names) >= LEAST_COLUMNS:
+        _check_header(file)
+    elif file.names and not len(file.rows):
+        raise ValueError(f"{file.where(-1)}: text where rows of {LAYOUT} should be")
+    return _checked(file.rows, file.where)
+
+
+def as_rows(table: Table, name: str) -> Floats:
+    """Return a file's or an array's rows, checked, as C-ordered float64 (N, 7 or more). `name` is for errors."""
+    if isinstance(table, str | PathLike):
+        return read_mot(table)
+    rows = np.ascontiguousarray(table, dtype=np.float64)
+    if rows.size and rows.ndim != 2:
+        raise ValueError(f"`{name}` has shape {rows.shape}; pass rows of {LAYOUT}")
+    return _checked(rows, lambda row: f"`{name}`, row {row}")
+
+
+def write_mot(path: str | PathLike[str], rows: ArrayLike) -> None:
+    """Write rows as MOTChallenge text, with -1 in the last three columns. The file appears whole or not at all."""
+    table = as_rows(np.asarray(rows), "rows")[:, :7]
+    check_unique_ids(table[table[:, 1] >= 0], "`rows`")
+    with replacing(Path(path)) as file:
+        for first in range(0, len(table), _ROWS_PER_WRITE):
+            part = table[first : first + _ROWS_PER_WRITE]
+            file.write(_LINE * len(part) % tuple(part.ravel().tolist()))
+
+
+def check_unique_ids(rows: Floats, name: str) -> None:
+    frame_step, id_step = np.diff(rows[:, 0]), np.diff(rows[:, 1])
+    if ((frame_step > 0) | (frame_step == 0) & (id_step > 0)).all():
+        return
+    keys = rows[np.lexsort((rows[:, 1], rows[:, 0])), :2]
+    repeats: Ints = np.flatnonzero((keys[1:] == keys[:-1]).all(axis=1))
+    if len(repeats):
+        frame, track_id = keys[repeats[0]]
+        hint = "; these look like detections, not tracks" if track_id == -1 else ""
+        raise ValueError(f"{name}: frame {frame:.0f} holds id {track_id:.0f} twice{hint}")
+
+
+def _check_header(file: NumberFile) -> None:
+    for column, name in enumerate(file.names[:7]):
+        plain = re.sub(r"[\W_]", "", name.lower())
+        if any(place != column and re.fullmatch(names, plain) for place, names in _PLACES.items()):
+            raise ValueError(f"{file.where(-1)}: column {column + 1} is {name!r}; the columns must be {LAYOUT}")
+
+
+def _checked(rows: Floats, where: Callable[[int], str]) -> Floats:
+    if not rows.size:
+        return np.empty((0, 7))
+    if rows.shape[1] < LEAST_COLUMNS:
+        raise ValueError(f"{where(0)}: {rows.shape[1]} columns; a row is {LAYOUT}")
+    for column, name in enumerate(("frame", "id")):
+        values = rows[:, column].copy()
+        whole = (values == np.rint(values)) & (np.abs(values) < LARGEST_WHOLE)
+        if not whole.all():
+            row = int(whole.argmin())
+            raise ValueError(f"{where(row)}: the {name} is {values[row]}; it must be a whole number below 2**53")
+    return rows if rows.shape[1] > LEAST_COLUMNS else np.column_stack([rows, np.ones(len(rows))])

@@ -1,0 +1,43 @@
+"""The C++ assignment solvers, as calls from Numba. See csrc/include/osmo/lap.hpp."""
+
+from typing import NamedTuple
+
+import llvmlite.binding
+import numpy as np
+from numba import types
+
+from osmo_fast import _core
+from osmo_fast.arrays import Floats, Ints
+from osmo_fast.kernels.jit import kernel
+
+SCRATCH_PER_COLUMN = _core.LAP_SPARSE_BYTES_PER_COLUMN // 8
+
+_size, _pointer = types.int32, types.voidptr
+llvmlite.binding.add_symbol("osmo_lap_dense", _core.LAP_DENSE_ADDRESS)
+llvmlite.binding.add_symbol("osmo_lap_sparse", _core.LAP_SPARSE_ADDRESS)
+_dense = types.ExternalFunction("osmo_lap_dense", types.int32(_size, _size, _pointer, types.float64, _pointer))
+_sparse = types.ExternalFunction(
+    "osmo_lap_sparse", types.void(_size, _size, _pointer, _pointer, _pointer, types.float64, _pointer, _pointer)
+)
+
+
+class Pairs(NamedTuple):
+    """A sparse assignment problem of R rows, C columns and E allowed pairs, with room for its answer."""
+
+    start: Ints  # (R + 1) uint32: row i owns the pairs start[i] .. start[i + 1] - 1
+    column: Ints  # (E) uint32
+    cost: Floats  # (E)
+    column_of: Ints  # (R) int32: the answer, or -1
+    scratch: Floats  # (C * SCRATCH_PER_COLUMN)
+
+
+@kernel
+def solve_sparse(pairs: Pairs, rows: int, columns: int, max_cost: float) -> None:
+    start, column, cost, column_of, scratch = pairs
+    _sparse(rows, columns, start.ctypes, column.ctypes, cost.ctypes, max_cost, column_of.ctypes, scratch.ctypes)
+
+
+@kernel
+def solve_dense(cost: Floats, max_cost: float, column_of: Ints) -> bool:
+    """Solve a C-ordered (R, C) matrix into (R) int32. Returns False on NaN. It allocates, so the step avoids it."""
+    return bool(_dense(cost.shape[0], cost.shape[1], cost.ctypes, max_cost, column_of.ctypes) == np.int32(0))

@@ -1,0 +1,95 @@
+"""From two tables to their scores: which rows count, and which excuse a box."""
+
+from collections.abc import Collection
+from os import PathLike
+
+import numpy as np
+
+from osmo_fast.arrays import Flags, Floats, Table
+from osmo_fast.io.mot import as_rows, check_unique_ids
+from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, best_matching, find_overlaps
+from osmo_fast.metrics.scores import Comparison
+
+METRICS = ("HOTA", "MOTA", "MOTP", "IDF1", "IDP", "IDR", "MT", "ML", "FP", "FN", "IDSW", "FM")
+PEDESTRIAN = 1
+MOT17_DISTRACTORS = (2, 7, 8, 12)  # person on a vehicle, static person, distractor, reflection
+
+
+def evaluate(
+    tracks: Table,
+    truth: Table,
+    *,
+    classes: Collection[int] | None = None,
+    distractors: Collection[int] | None = None,
+) -> dict[str, float]:
+    """Score tracks against ground truth.
+
+    Args:
+        tracks, truth: MOTChallenge files or rows. Truth rows with 0 in column 7 are not scored.
+            Truth of 8 or 9 columns has a class in column 8.
+        classes: The truth classes to score. By default pedestrians (1), or the only class there is.
+        distractors: Truth classes that excuse a box matched to them. By default MOT17's when pedestrians
+            alone are scored, and otherwise none.
+
+    Returns:
+        HOTA, MOTA, MOTP, IDF1, IDP and IDR in percent, and the counts MT, ML, FP, FN, IDSW and FM.
+
+    >>> truth = [[frame, 7, 10, 10, 40, 100, 1] for frame in range(1, 5)]
+    >>> scores = evaluate(truth[:3], truth)
+    >>> scores["MOTA"], scores["FN"]
+    (75.0, 1)
+    """
+    track_rows, truth_rows = _load(tracks, "tracks"), _load(truth, "truth")
+    track_rows = track_rows[np.lexsort((track_rows[:, 2], track_rows[:, 0]))]
+    truth_rows = truth_rows[np.argsort(truth_rows[:, 0], kind="stable")]
+    scored, excusing = _roles(truth_rows, classes, distractors)
+    overlaps = find_overlaps(truth_rows, track_rows)
+
+    kept = np.ones(len(track_rows), bool)
+    if excusing.any():
+        close = overlaps.where(overlaps.iou >= MATCH_IOU - EPSILON)
+        kept[close.track[best_matching(*close) & excusing[close.truth]]] = False
+    overlaps = overlaps.where(scored[overlaps.truth] & kept[overlaps.track])
+    overlaps = Overlaps((scored.cumsum() - 1)[overlaps.truth], (kept.cumsum() - 1)[overlaps.track], overlaps.iou)
+
+    comparison = Comparison(truth_rows[scored, :2], track_rows[kept, :2], overlaps)
+    scores = comparison.hota() | comparison.clear() | comparison.identity()
+    return {name: scores[name] for name in METRICS}
+
+
+def _load(table: Table, argument: str) -> Floats:
+    rows = as_rows(table, argument)
+    name = str(table) if isinstance(table, str | PathLike) else f"`{argument}`"
+    check_unique_ids(rows, name)
+    if not np.isfinite(rows[:, 2:6]).all():
+        frame, track_id = rows[np.isfinite(rows[:, 2:6]).all(axis=1).argmin(), :2]
+        raise ValueError(f"{name}: the box of id {track_id:.0f} in frame {frame:.0f} is not finite")
+    return rows
+
+
+def _roles(truth: Floats, classes: Collection[int] | None, distractors: Collection[int] | None) -> tuple[Flags, Flags]:
+    """Flag the rows that are scored, and those that excuse a box."""
+    marked = truth[:, 6] != 0
+    if truth.shape[1] not in (8, 9):
+        if len(truth) and (classes or distractors):
+            raise ValueError(f"classes were named, but truth of {truth.shape[1]} columns has none; it needs 8 or 9")
+        return marked, np.zeros(len(truth), bool)
+    labels = truth[:, 7].copy()
+    present = np.unique(labels).tolist()
+    wanted = set(classes or (present if len(present) == 1 else [PEDESTRIAN]))
+    if not wanted.intersection(present):
+        raise ValueError(
+            f"the truth has no class {_listed(wanted)}; pass `classes` (--classes) from those it has: {_listed(present)}"
+        )
+    if distractors is None:
+        distractors = MOT17_DISTRACTORS if wanted == {PEDESTRIAN} else ()
+    scored = np.zeros(len(truth), bool)
+    for label in wanted:
+        members = labels == label
+        # MOT17 has 0 in column 7 of every class but pedestrians, so there the 0 cannot mean "leave this row out".
+        scored |= members & marked if label == PEDESTRIAN or marked[members].any() else members
+    return scored, np.isin(labels, list(distractors)) & ~scored
+
+
+def _listed(labels: Collection[float]) -> str:
+    return ", ".join(f"{label:g}" for label in sorted(labels)[:20])
