@@ -22,6 +22,11 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function))
 
 
+def routine(function: F) -> F:
+    """The same for a large function, which is not copied into its callers."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+
+
 def entry(*argument_types: Any) -> Callable[[F], Callable[[], F]]:
     """Compile a function that Python calls. The decorated name returns it, from the disk cache after the first time.
 

@@ -10,6 +10,7 @@ from osmo_fast import _core
 from osmo_fast.arrays import Floats, Ints
 from osmo_fast.kernels.jit import kernel
 
+PAIRS_PER_ROW = 12
 SCRATCH_PER_COLUMN = _core.LAP_SPARSE_BYTES_PER_COLUMN // 8
 
 _size, _pointer = types.int32, types.voidptr
@@ -29,6 +30,24 @@ class Pairs(NamedTuple):
     cost: Floats  # (E)
     column_of: Ints  # (R) int32: the answer, or -1
     scratch: Floats  # (C * SCRATCH_PER_COLUMN)
+
+
+@kernel
+def offer(pairs: Pairs, first: int, end: int, column: int, cost: float) -> int:
+    """Add a pair of negative cost to the row that owns first .. end - 1, and return the row's new end.
+
+    A row keeps its PAIRS_PER_ROW cheapest.
+    """
+    if end - first < PAIRS_PER_ROW:
+        pairs.column[np.uint64(end)], pairs.cost[np.uint64(end)] = column, cost
+        return end + (cost < 0.0)
+    worst = first
+    for pair in range(first + 1, end):
+        if pairs.cost[pair] > pairs.cost[worst]:
+            worst = pair
+    if cost < pairs.cost[worst]:
+        pairs.column[worst], pairs.cost[worst] = column, cost
+    return end
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements, and the fitting of the model's constants. See docs/benchmarks.md."""

@@ -1,0 +1,62 @@
+"""The tracker's options."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+FPS_LIMITS = (1e-4, 1e5)
+LONGEST_LOST_S = 3600.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Options of `Tracker` and `track`.
+
+    Attributes:
+        max_lost_s: How long an unseen object keeps its id. Raising it bridges longer gaps, and risks handing
+            the id to a stranger.
+        start_score: The least score, on the scale of 0 to 1, that can start a track. Raising it drops false
+            tracks, and faint objects with them.
+        keep_score: The least score that can continue a track. Raising it saves time, and breaks tracks sooner.
+        score_range: The detector's scores that stand for 0 and for 1; scores beyond them are clipped. With None,
+            `Tracker` expects 0 to 1, and `track` reads the scale off its table.
+        attraction: Whether to foresee objects hiding each other. False sets the force to zero.
+        predict_hidden: Whether a briefly hidden object gets a predicted box.
+        size_filter: Whether a still box of the wrong size for its place has to last 5 s before it gets an id.
+    """
+
+    max_lost_s: float = 5.0
+    start_score: float = 0.5
+    keep_score: float = 0.1
+    score_range: tuple[float, float] | None = None
+    attraction: bool = True
+    predict_hidden: bool = True
+    size_filter: bool = True
+
+    def __post_init__(self) -> None:
+        check_number("max_lost_s", self.max_lost_s, 0, LONGEST_LOST_S)
+        check_number("start_score", self.start_score, 0, 1, "; for scores on another scale, set `score_range`")
+        check_number("keep_score", self.keep_score, 0, 1)
+        for name in ("attraction", "predict_hidden", "size_filter"):
+            if not isinstance(getattr(self, name), bool | np.bool_):
+                raise ValueError(f"`{name}` is {getattr(self, name)!r}; pass True or False")
+        if self.score_range is not None:
+            object.__setattr__(self, "score_range", _checked_range(self.score_range))
+
+
+def check_number(name: str, value: object, least: float, most: float, hint: str = "") -> float:
+    if not isinstance(value, Real) or not least <= float(value) <= most:
+        raise ValueError(f"`{name}` is {value!r}; pass a number from {least:g} to {most:g}{hint}")
+    return float(value)
+
+
+def _checked_range(given: tuple[float, float]) -> tuple[float, float]:
+    try:
+        low, high = map(float, given)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not 1e-300 < high - low < math.inf:
+        raise ValueError(f"`score_range` is {given!r}; pass (low, high), both finite, with low below high")
+    return low, high

@@ -1,0 +1,81 @@
+"""Candidates: tracks that have no id until their detections have shown that they are objects (AF section 2)."""
+
+import math
+
+from osmo_fast.arrays import Record
+from osmo_fast.kernels import grid as grids
+from osmo_fast.kernels import motion, sizes
+from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
+from osmo_fast.kernels.matching import other_class
+from osmo_fast.kernels.records import CANDIDATE
+from osmo_fast.kernels.state import State
+
+PATIENCE_S, PATIENCE_HITS = 1.0, 4  # an unbroken run this long is an object, whatever the evidence
+ODD = 16.0  # squared deviations from the expected size...
+ODD_PATIENCE_S = 5.0  # ...at which a box must move, or last this long
+MOVING = 9.0  # squared deviations of the speed from zero
+LONGEST_LEAP = 8.0  # in box sizes a frame
+LEAP_MISFIT = 9.0  # squared deviations of the size
+LEAP_EVIDENCE = -1e9  # two boxes far apart prove nothing, so a leaper is confirmed by its hits alone
+
+
+@kernel
+def weigh(state: State, track: Record, detection: Record) -> None:
+    k = state.settings[0]
+    evidence = 1.0 + k.score_evidence * (detection.confidence - state.footage[0].confidence.value)
+    track.evidence += evidence - k.rival_evidence * detection.rival - k.size_evidence * lesser(_oddness(state, track), ODD)
+
+
+@kernel
+def _oddness(state: State, track: Record) -> float:
+    if not state.settings[0].size_filter:
+        return 0.0
+    return sizes.oddness(sizes.fit_of(state.sizes, track.label), track.y.at, track.y.size)
+
+
+@kernel
+def is_proven(state: State, track: Record, dt: float) -> bool:
+    k = state.settings[0]
+    enough = track.evidence > k.evidence_needed - k.evidence_per_rate * rough_log(15.0 * dt)
+    lasted = track.hits >= PATIENCE_HITS and (track.age_s >= PATIENCE_S or track.evidence < 0.5 * LEAP_EVIDENCE)
+    if not (enough or lasted):
+        return False
+    if _oddness(state, track) < ODD or track.age_s >= ODD_PATIENCE_S:
+        return True
+    speed = track.x.speed**2 / track.x.speed_var + track.y.speed**2 / track.y.speed_var
+    return bool(speed > MOVING * track.y.size**2)
+
+
+@kernel
+def can_start(detection: Record, k: Record) -> bool:
+    return bool((not detection.taken) & (detection.confidence >= k.start_score))
+
+
+@kernel
+def start(state: State, track: Record, detection: Record) -> None:
+    motion.start(track, detection, state.footage[0], state.settings[0])
+    track.unseen_s = track.age_s = track.evidence = track.growth = track.force = 0.0
+    track.id, track.hits, track.misses, track.source = CANDIDATE, 1, 0, detection.source
+    track.score, track.label, track.votes = detection.score, detection.label, 1
+    weigh(state, track, detection)
+
+
+@kernel
+def leap(state: State, track: Record) -> int:
+    """Find where an object seen once went, if it is too fast for the gate: the nearest free box like it, or -1.
+
+    That box stays free, since it more likely shows a new object. The next frames decide.
+    """
+    reach = LONGEST_LEAP * greater(track.x.size, track.y.size)
+    best, nearest = -1, math.inf
+    for n in range(grids.search(state.grid, track.x.at, track.y.at, reach, reach)):
+        detection = state.detections[state.grid.found[n]]
+        if can_start(detection, state.settings[0]) and not other_class(track.label, detection.label):
+            distance = (detection.x - track.x.at) ** 2 + (detection.y - track.y.at) ** 2
+            misfit = motion.size_misfit(track, detection.width, detection.height, state.footage[0])
+            if distance < nearest and misfit < LEAP_MISFIT and detection.rival == 0.0:
+                best, nearest = state.grid.found[n], distance
+    if best >= 0:
+        track.evidence = LEAP_EVIDENCE
+    return best

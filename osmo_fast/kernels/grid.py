@@ -1,0 +1,122 @@
+"""Finding the points inside a rectangle, in time that does not grow with the crowd.
+
+Square cells are numbered row by row, modulo the table's size. So the table covers the whole plane, and a
+far-away point costs what any other does. Points are float32: rounding keeps their order, so none is missed.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osmo_fast.arrays import Ints, Records
+from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.lowlevel import LANES, between, clip, lowest_bit, rough_log
+
+MOST_FOUND = 256  # a search stops once it has this many, so that a heap of boxes costs linear time
+CELL_HEIGHTS = 3.0  # a cell's side, in typical box heights
+FEW = 96  # up to this many points, looking at all is faster than sorting them
+_FARTHEST_CELL = 2.0**40
+
+POINT = np.dtype([("x", np.float32), ("y", np.float32), ("height", np.float32), ("cell", np.uint32)])
+FRAME = np.dtype(
+    [("points", np.int64), ("cells", np.int64), ("stride", np.int64), ("scale", np.float64)]
+)
+
+
+class Grid(NamedTuple):
+    """Use: `add` the points 0 .. N - 1, `sort`, then `search`."""
+
+    frame: Records  # (1) FRAME
+    added: Records  # (N) POINT
+    x: NDArray[np.float32]  # (N + LANES) sorted by cell
+    y: NDArray[np.float32]
+    number: Ints  # (N) uint32: of each sorted point
+    start: Ints  # uint32: cell c holds the sorted points start[c] .. start[c + 1] - 1
+    found: Ints  # (N) uint32: the latest search's result
+
+
+@kernel
+def add(grid: Grid, number: int, x: float, y: float, height: float) -> None:
+    point = grid.added[np.uint64(number)]
+    point.x, point.y, point.height = x, y, height
+
+
+@kernel
+def _line(place: float, scale: float) -> int:
+    return int(clip(place * scale, -_FARTHEST_CELL, _FARTHEST_CELL) + _FARTHEST_CELL)
+
+
+@kernel
+def _typical_height(grid: Grid, points: int) -> float:
+    """The geometric mean of a sample, which one huge box hardly moves."""
+    total, sample = 0.0, range(0, points, points // 64)
+    for k in sample:
+        total += rough_log(np.float64(grid.added[k].height))
+    return math.exp(total / len(sample))
+
+
+@kernel
+def sort(grid: Grid, points: int) -> None:
+    frame = grid.frame[0]
+    frame.points = points
+    if points <= FEW:
+        frame.cells = 1
+        for k in range(points):
+            grid.x[k], grid.y[k], grid.number[k] = grid.added[k].x, grid.added[k].y, k
+        return
+    cells = 1
+    while 2 * cells <= points:
+        cells *= 2
+    stride, scale = int(math.sqrt(cells)) | 1, 1.0 / (CELL_HEIGHTS * _typical_height(grid, points))
+    frame.cells, frame.stride, frame.scale = cells, stride, scale
+    for c in range(cells + 1):
+        grid.start[c] = 0
+    for k in range(points):
+        cell = np.uint32((_line(grid.added[k].y, scale) * stride + _line(grid.added[k].x, scale)) & (cells - 1))
+        grid.added[k].cell = cell
+        grid.start[cell] += 1
+    total = 0
+    for c in range(cells + 1):
+        total += grid.start[c]
+        grid.start[c] = total
+    for k in range(points):
+        grid.start[grid.added[k].cell] -= 1
+        place = grid.start[grid.added[k].cell]
+        grid.x[place], grid.y[place], grid.number[place] = grid.added[k].x, grid.added[k].y, k
+
+
+@kernel
+def _scan(grid: Grid, first: int, end: int, box: tuple[np.float32, ...], count: int) -> int:
+    left, right, top, bottom = box
+    while first < end and count < MOST_FOUND:
+        inside = between(grid.x, first, left, right) & between(grid.y, first, top, bottom)
+        inside &= (1 << min(end - first, LANES)) - 1
+        while inside:
+            grid.found[np.uint64(count)] = grid.number[np.uint64(first + lowest_bit(inside))]
+            count += 1
+            inside &= inside - 1
+        first += LANES
+    return count
+
+
+@kernel
+def search(grid: Grid, x: float, y: float, reach_x: float, reach_y: float) -> int:
+    """List in `grid.found` the points within reach of (x, y), and return how many they are."""
+    frame = grid.frame[0]
+    box = np.float32(x - reach_x), np.float32(x + reach_x), np.float32(y - reach_y), np.float32(y + reach_y)
+    if frame.cells > 1:
+        cells, stride = frame.cells, frame.stride
+        column, row = _line(box[0], frame.scale), _line(box[2], frame.scale)
+        columns, rows = _line(box[1], frame.scale) - column + 1, _line(box[3], frame.scale) - row + 1
+        if columns <= stride and rows * stride <= cells:  # else it would meet a cell twice
+            count = 0
+            for r in range(row, row + rows):
+                cell = (r * stride + column) & (cells - 1)
+                end = min(cell + columns, cells)
+                count = _scan(grid, np.int64(grid.start[np.uint64(cell)]), np.int64(grid.start[np.uint64(end)]), box, count)
+                if cell + columns > cells:
+                    count = _scan(grid, 0, np.int64(grid.start[np.uint64(cell + columns - cells)]), box, count)
+            return count
+    return _scan(grid, 0, frame.points, box, 0)

@@ -1,0 +1,69 @@
+"""Checking a frame's detections and its timestamp. It is done here so that every caller gets the same checks."""
+
+import math
+
+import numpy as np
+
+from osmo_fast.arrays import Floats, Record
+from osmo_fast.kernels import grid as grids
+from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.lowlevel import clip, greater, lesser
+from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.kernels.state import State
+
+MOST_DETECTIONS = 100_000
+LARGEST, SMALLEST = 1e30, 1e-30  # of coordinates and of sizes: within these, nothing overflows
+SHORTEST_STEP_S = 1e-6
+FAINT_FRAMES = 3
+
+# Bits of a step's status. After one of the first two, nothing has changed. The others are given once.
+NEEDS_ROOM, TOO_MANY, BAD_ROW, SCORE_OFF_SCALE, SCORES_TOO_LOW = 1, 2, 4, 8, 16
+
+
+@kernel
+def time_step(progress: Record, timestamp: float, k: Record) -> float:
+    """A step forward is that much time, and any other is one frame."""
+    dt = k.frame_s
+    if math.isfinite(timestamp):
+        if timestamp > progress.clock_s:
+            dt = clip(timestamp - progress.clock_s, SHORTEST_STEP_S, 2.0 * k.max_lost_s)
+        progress.clock_s = timestamp
+    else:
+        progress.clock_s += dt
+    return float(dt)
+
+
+@kernel
+def take_in(state: State, rows: Floats) -> tuple[int, int]:
+    """Put the usable rows of (N, 5 or 6) into the detections and the grid. Returns their number, and notices."""
+    k, progress = state.settings[0], state.progress[0]
+    count, notices, least, most = 0, 0, math.inf, -math.inf
+    for index in range(len(rows)):
+        left, top, right, bottom, score = rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3], rows[index, 4]
+        label = rows[index, 5] if rows.shape[1] > 5 else NO_CLASS
+        width, height = right - left, bottom - top
+        finite = abs(left) + abs(top) + width + height + 0.0 * (score + label) < LARGEST
+        if not (finite & (width > SMALLEST) & (height > SMALLEST)):
+            notices = BAD_ROW
+            continue
+        least, most = lesser(score, least), greater(score, most)
+        confidence = clip((score - k.score_low) * k.score_gain, 0.0, 1.0)
+        x, y = left + 0.5 * width, top + 0.5 * height
+        detection = state.detections[np.uint64(count)]
+        detection.x, detection.y, detection.width, detection.height = x, y, width, height
+        detection.confidence, detection.score, detection.label, detection.source = confidence, score, label, index
+        detection.rival, detection.claims, detection.taken = 0.0, 0, False
+        grids.add(state.grid, count, x, y, height)
+        count += confidence >= k.keep_score
+    grids.sort(state.grid, count)
+
+    if not k.scale_known and (least < 0.0 or most > 1.0):
+        notices |= SCORE_OFF_SCALE
+    if progress.faint_frames >= 0 and least <= most:
+        starts = clip((most - k.score_low) * k.score_gain, 0.0, 1.0) >= k.start_score
+        progress.faint_frames = -1 if starts else progress.faint_frames + 1
+        if progress.faint_frames >= FAINT_FRAMES and not (notices | progress.told) & SCORE_OFF_SCALE:
+            notices |= SCORES_TOO_LOW
+    notices &= ~progress.told
+    progress.told |= notices
+    return count, notices

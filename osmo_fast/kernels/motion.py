@@ -1,0 +1,102 @@
+"""Kalman filters: constant velocity for a box's centre and a random walk for its size, each axis on its own."""
+
+from osmo_fast.arrays import Record
+from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.lowlevel import greater, lesser, relative_difference
+
+SLOWER_IN_Y = 0.25  # on the ground, variances of motion are this much smaller up the picture than across it
+YOUNG_HITS = 5
+SURPRISE = 6.0  # squared deviations that a young track's error may have before it is put down to speed
+LONGEST_GROWTH_S = 0.2  # perspective changes a size by no more than this much time's worth in one step
+
+
+@kernel
+def noise_x(track: Record, footage: Record) -> float:
+    """The variance of a detection's x. Detectors err in proportion to the width, and the filter counts in heights."""
+    aspect = track.x.size / track.y.size
+    return float(footage.x.noise * aspect * aspect)
+
+
+@kernel
+def _start_axis(axis: Record, at: float, size: float, noise: float, seen: Record, k: Record) -> None:
+    axis.at, axis.speed, axis.size = at, 0.0, size
+    axis.var, axis.cov, axis.speed_var = noise, 0.0, k.newcomer_speed * seen.speed_var
+    axis.size_var = seen.size_noise
+
+
+@kernel
+def start(track: Record, detection: Record, footage: Record, k: Record) -> None:
+    aspect = detection.width / detection.height
+    _start_axis(track.x, detection.x, detection.width, footage.x.noise * aspect * aspect, footage.x, k)
+    _start_axis(track.y, detection.y, detection.height, footage.y.noise, footage.y, k)
+
+
+@kernel
+def _predict_axis(axis: Record, dt: float, scale: float, turning: float, sway: float, size_sway: float) -> None:
+    """`turning` and the sways are the variances that speed, place and size gain a second."""
+    speed, cov, speed_var, gained = axis.speed, axis.cov, axis.speed_var, turning * dt
+    axis.at += speed * dt
+    axis.speed = speed * scale
+    axis.size *= scale
+    axis.var += dt * (2.0 * cov + dt * (speed_var + gained * (1 / 3)) + sway)
+    axis.cov = cov + dt * (speed_var + 0.5 * gained)
+    axis.speed_var = speed_var + gained
+    axis.size_var += size_sway * dt
+
+
+@kernel
+def predict(track: Record, dt: float, footage: Record, k: Record) -> None:
+    x, y = track.x, track.y
+    per_height = 1.0 / y.size
+    scale = 1.0 + track.growth * lesser(dt, LONGEST_GROWTH_S)
+    turning_x = k.typical_turning * footage.x.speed_var + k.own_turning * (x.speed * per_height) ** 2
+    turning_y = k.typical_turning * footage.y.speed_var + k.own_turning * (y.speed * per_height) ** 2
+    sway_x = k.sway + k.noise_sway * noise_x(track, footage)
+    sway_y = k.sway * SLOWER_IN_Y + k.noise_sway * footage.y.noise
+    size_sway_x, size_sway_y = k.size_sway * footage.x.size_noise, k.size_sway * footage.y.size_noise
+    _predict_axis(x, dt, scale, turning_x, sway_x, size_sway_x)
+    _predict_axis(y, dt, scale, turning_y, sway_y, size_sway_y)
+
+
+@kernel
+def size_misfit(track: Record, width: float, height: float, footage: Record) -> float:
+    """The squared deviations of a size from the track's."""
+    across = relative_difference(width, track.x.size) ** 2 / (track.x.size_var + footage.x.size_noise)
+    return float(across + relative_difference(height, track.y.size) ** 2 / (track.y.size_var + footage.y.size_noise))
+
+
+@kernel
+def _allow_speed(axis: Record, error: float, noise: float, age_s: float) -> None:
+    """Widen the prior of a young track's speed until it explains `error`: some objects are far faster than most."""
+    excess = greater(error * error - SURPRISE * (axis.var + noise), 0.0)
+    axis.var += excess
+    axis.cov += excess / age_s
+    axis.speed_var += excess / (age_s * age_s)
+
+
+@kernel
+def _correct_axis(axis: Record, at: float, size: float, noise: float, size_noise: float) -> None:
+    var, cov, size_var = axis.var, axis.cov, axis.size_var
+    inverse, error, size_gain = 1.0 / (var + noise), at - axis.at, size_var / (size_var + size_noise)
+    axis.at += var * inverse * error
+    axis.speed += cov * inverse * error
+    axis.size += size_gain * (size - axis.size)
+    axis.var = var * inverse * noise
+    axis.cov = cov * inverse * noise
+    axis.speed_var = greater(axis.speed_var - cov * cov * inverse, 0.0)
+    axis.size_var = size_gain * size_noise
+
+
+@kernel
+def correct(track: Record, detection: Record, footage: Record, k: Record) -> None:
+    """Take in a detection. It counts for less when its score is low, its size is off, or it may show two objects."""
+    misfit = size_misfit(track, detection.width, detection.height, footage)
+    doubt = (1.0 + k.doubt_noise * greater(1.0 - k.relative * (1.0 - footage.confidence.value) - detection.confidence, 0.0)) * (1.0 + k.misfit_noise * misfit)
+    place_doubt = doubt * (1.0 + k.force_noise * track.force)
+    across, up = place_doubt * noise_x(track, footage), place_doubt * footage.y.noise
+    size_across, size_up = doubt * footage.x.size_noise, doubt * footage.y.size_noise
+    if track.hits < YOUNG_HITS:
+        _allow_speed(track.x, (detection.x - track.x.at) / track.y.size, across, track.age_s)
+        _allow_speed(track.y, (detection.y - track.y.at) / track.y.size, up, track.age_s)
+    _correct_axis(track.x, detection.x, detection.width, across, size_across)
+    _correct_axis(track.y, detection.y, detection.height, up, size_up)

@@ -1,0 +1,109 @@
+"""The records that a tracker's state is made of.
+
+Places and sizes are in the caller's unit ("pixels"). Variances are in box heights, so that they hold near and far.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from osmo_fast.kernels.constants import Constants
+
+REAL, WHOLE = np.float64, np.int64
+NO_CLASS = -1.0
+
+
+def _record(**fields: Any) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+# What `Config`, the frame rate and the constants come to. The step only reads it.
+SETTINGS = _record(
+    **dict.fromkeys(Constants._fields, REAL),
+    frame_s=REAL,
+    max_lost_s=REAL,
+    start_score=REAL,
+    keep_score=REAL,
+    score_low=REAL,
+    score_gain=REAL,  # confidence = (score - score_low) * score_gain
+    scale_known=np.bool_,
+    attraction=np.bool_,
+    predict_hidden=np.bool_,
+    size_filter=np.bool_,
+    capacity=WHOLE,  # slots in each per-object region of the state
+)
+
+# A Kalman filter along x or y.
+AXIS = _record(
+    at=REAL,  # the box's centre
+    speed=REAL,  # pixels a second
+    size=REAL,  # width or height
+    var=REAL,  # of `at`
+    cov=REAL,  # of `at` with `speed`
+    speed_var=REAL,
+    size_var=REAL,  # relative to the size
+)
+
+TRACK = _record(
+    x=AXIS,
+    y=AXIS,
+    unseen_s=REAL,
+    age_s=REAL,
+    evidence=REAL,  # that a candidate is an object
+    score=REAL,  # of the latest detection, on the detector's scale
+    label=REAL,  # the majority class
+    growth=REAL,  # relative change of size a second, from perspective
+    force=REAL,  # 0 to 1: how surely it is about to hide another object, or be hidden
+    id=WHOLE,  # CANDIDATE, ENDED, or from 1
+    hits=WHOLE,
+    votes=WHOLE,  # the lead of `label`
+    misses=np.int32,  # frames since the latest detection
+    source=np.int32,  # this frame's detection, as a row of the caller's array, or -1
+)
+CANDIDATE, ENDED = 0, -1
+
+DETECTION = _record(
+    x=REAL,
+    y=REAL,
+    width=REAL,
+    height=REAL,
+    confidence=REAL,  # the score, from 0 to 1
+    score=REAL,
+    label=REAL,
+    rival=REAL,  # the most that a confirmed track gains by it
+    source=np.int32,
+    claims=np.uint8,  # a bit for each confirmed track that matches it above the threshold of Eq. 6
+    taken=np.bool_,
+)
+
+# A running mean that takes in a batch of samples at a time, so that their order does not matter.
+AVERAGE = _record(value=REAL, weight=REAL, total=REAL, count=REAL)
+
+# What the footage has shown along x or y.
+AXIS_FOOTAGE = _record(
+    error=AVERAGE,  # squared error of the predicted place, relative to the size
+    size_error=AVERAGE,  # the same of the predicted size
+    speed=AVERAGE,  # squared, in heights a second
+    noise=REAL,  # the three variances that the filters use, derived from those averages
+    size_noise=REAL,
+    speed_var=REAL,
+    low=REAL,  # the farthest that a tracked box has reached: the picture's edges, as far as is known
+    high=REAL,
+    low_id=WHOLE,  # who reached there
+    high_id=WHOLE,
+)
+FOOTAGE = _record(x=AXIS_FOOTAGE, y=AXIS_FOOTAGE, confidence=AVERAGE)
+
+# One class's height as a line over the y of the box's foot: running means and covariances.
+SIZE_FIT = _record(
+    objects=REAL, samples=REAL, foot=REAL, height=REAL, foot_var=REAL, cov=REAL, slope=REAL, residual_var=REAL
+)
+
+PROGRESS = _record(
+    tracks=WHOLE,
+    last_id=WHOLE,
+    clock_s=REAL,  # the latest timestamp, or NaN
+    since_survey_s=REAL,
+    faint_frames=WHOLE,  # frames with detections before any could start a track; -1 once one could
+    told=WHOLE,  # the notices already given
+)

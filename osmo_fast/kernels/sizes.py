@@ -1,0 +1,54 @@
+"""The height to expect at each place, for each class (AF section 4.3).
+
+A camera that looks over flat ground sees heights as a straight line over the y of the foot.
+"""
+
+import numpy as np
+
+from osmo_fast.arrays import Record, Records
+from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.lowlevel import clip, greater, lesser, relative_difference
+
+LEAST_OBJECTS, LEAST_SAMPLES = 5, 30  # before a fit is believed
+REMEMBERED_SAMPLES = 5000.0
+RIDGE = 0.01  # in squared heights: feet that vary by less say nothing of the slope
+LEAST_SPREAD = 0.05  # of real objects' heights around the line
+FASTEST_GROWTH = 1.0  # a second
+
+
+@kernel
+def fit_of(sizes: Records, label: float) -> Record:
+    return sizes[np.uint64(np.int64(clip(label, -1e15, 1e15)) & (len(sizes) - 1))]
+
+
+@kernel
+def _error(fit: Record, foot: float, height: float) -> float:
+    return relative_difference(height, greater(fit.height + fit.slope * (foot - fit.foot), 0.0))
+
+
+@kernel
+def observe(fit: Record, track: Record) -> None:
+    """Take in a settled track's box, and set how fast perspective makes it grow."""
+    foot, height = track.y.at + 0.5 * track.y.size, track.y.size
+    fit.samples = lesser(fit.samples + 1.0, REMEMBERED_SAMPLES)
+    share = 1.0 / fit.samples
+    if fit.samples > 1.0:
+        fit.residual_var += share * (_error(fit, foot, height) ** 2 - fit.residual_var)
+    off_foot, off_height = foot - fit.foot, height - fit.height
+    fit.foot += share * off_foot
+    fit.height += share * off_height
+    fit.foot_var = (1.0 - share) * (fit.foot_var + share * off_foot * off_foot)
+    fit.cov = (1.0 - share) * (fit.cov + share * off_foot * off_height)
+    fit.slope = fit.cov / (fit.foot_var + RIDGE * fit.height * fit.height)
+    if fit.samples > LEAST_SAMPLES:
+        track.growth = clip(fit.slope * track.y.speed / height, -FASTEST_GROWTH, FASTEST_GROWTH)
+
+
+@kernel
+def oddness(fit: Record, y: float, height: float) -> float:
+    """The squared deviations of a height from the one expected at that place. Far from all samples, less is odd."""
+    if fit.objects < LEAST_OBJECTS or fit.samples < LEAST_SAMPLES:
+        return 0.0
+    foot = y + 0.5 * height
+    leverage = (foot - fit.foot) ** 2 / (fit.foot_var + RIDGE * fit.height * fit.height)
+    return float(_error(fit, foot, height) ** 2 / ((fit.residual_var + LEAST_SPREAD**2) * (1.0 + leverage / fit.objects)))
