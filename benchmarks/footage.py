@@ -33,6 +33,13 @@ class Case:
             rows[:, 0] = self.truth[:, 0].max() + 1 - rows[:, 0]
         return replace(self, detections=detections, truth=truth)
 
+    def hurried(self, step=3):
+        """Every third frame at the same frame rate: objects as quick as cyclists and cars."""
+        detections, truth = (rows[rows[:, 0] % step == 0] for rows in (self.detections, self.truth))
+        for rows in detections, truth:
+            rows[:, 0] //= step
+        return replace(self, detections=detections, truth=truth)
+
     def score(self, constants=Constants(), **options):  # noqa: B008
         config = Config(**options)
         config = replace(config, score_range=fit_score_range(self.detections[:, 6], config.start_score))

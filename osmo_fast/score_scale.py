@@ -7,7 +7,7 @@ from osmo_fast.config import Config
 
 # A margin (an SVM's or a boosted classifier's) has no top. The least one kept, and the distance from there to
 # the 90th percentile, place 0 and 1.
-MARGIN_ZERO, MARGIN_ONE = -0.4, 0.6
+MARGIN_ZERO, MARGIN_ONE = -0.3, 0.6
 CROWDED_TOP = 0.1  # where the top twentieth lies within this share of the range, scores saturate, as probabilities do
 
 

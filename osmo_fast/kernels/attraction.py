@@ -15,6 +15,8 @@ from osmo_fast.kernels.lowlevel import greater, lesser
 from osmo_fast.kernels.state import State
 
 STILL = 0.02  # a distance that changes more slowly than this counts as the unchanged one of Eq. 3
+LEAST_PULL = 0.35  # added to the relative speed in Eq. 5: a slow approach ends in an occlusion too
+FADING = 6.0  # of a force, a second, once the objects have parted
 MOST_OVERLAP = 0.4  # section 3.1: beyond this share of the smaller box, places are not to be trusted
 
 
@@ -48,7 +50,7 @@ def pull(larger: Record, smaller: Record) -> tuple[float, bool]:
     attracted = _approaches(gap_x, closing_x, gap_y, closing_y) | _approaches(gap_y, closing_y, gap_x, closing_x)
     # The paper has a force for each axis. One that needs nearness on both falls to zero all round the search square.
     nearness = greater(1.0 - distance_x, 0.0) * greater(1.0 - distance_y, 0.0)
-    return (abs(closing_x) + abs(closing_y)) * nearness * (attracted & (not merged)), merged
+    return (abs(closing_x) + abs(closing_y) + LEAST_PULL) * nearness * (attracted & (not merged)), merged
 
 
 @kernel
@@ -63,7 +65,7 @@ def foresee(state: State, elapsed_s: float) -> None:
         count += (track.id > 0) & (track.unseen_s <= k.coast_s)
     grids.sort(grid, count)
     strongest, lasting = state.notes[:count], state.notes[count:]
-    fading = math.exp(-k.force_fading * elapsed_s)
+    fading = math.exp(-FADING * elapsed_s)
     for i in range(count):
         strongest[i], lasting[i] = 0.0, 1.0 if tracks[chosen[i]].misses else fading
     for i in range(count):
@@ -75,7 +77,9 @@ def foresee(state: State, elapsed_s: float) -> None:
             smaller = tracks[chosen[j]]
             if (smaller.y.size < height) | ((smaller.y.size == height) & (j > i)):
                 exponent, merged = pull(larger, smaller)
-                strongest[i], strongest[j] = greater(exponent, strongest[i]), greater(exponent, strongest[j])
+                nearer = larger.y.at + 0.5 * height > smaller.y.at + 0.5 * smaller.y.size  # its foot is lower
+                strongest[i] = greater(exponent * (k.nearer_share if nearer else 1.0), strongest[i])
+                strongest[j] = greater(exponent * (1.0 if nearer else k.nearer_share), strongest[j])
                 lasting[i], lasting[j] = greater(1.0 * merged, lasting[i]), greater(1.0 * merged, lasting[j])
     for i in range(count):
         track = tracks[chosen[i]]
@@ -98,4 +102,4 @@ def penalise_groups(state: State) -> None:
             for pair in range(pairs.start[index], pairs.start[index + 1]):
                 grouped |= (pairs.cost[pair] < -k.group_gain) & (state.detections[pairs.column[pair]].claims > 1)
             for pair in range(pairs.start[index], pairs.start[index + 1]):
-                pairs.cost[pair] += (k.group_cost * grouped + k.keep_cost) * track.force
+                pairs.cost[pair] += k.group_cost * track.force * grouped

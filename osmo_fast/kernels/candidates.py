@@ -54,7 +54,7 @@ def can_start(detection: Record, k: Record) -> bool:
 
 @kernel
 def start(state: State, track: Record, detection: Record) -> None:
-    motion.start(track, detection, state.footage[0], state.settings[0])
+    motion.start(track, detection, state.footage[0])
     track.unseen_s = track.age_s = track.evidence = track.growth = track.force = 0.0
     track.id, track.hits, track.misses, track.source = CANDIDATE, 1, 0, detection.source
     track.score, track.label, track.votes = detection.score, detection.label, 1

@@ -9,6 +9,7 @@ from osmo_fast.kernels.motion import SLOWER_IN_Y
 
 # Standard deviations before anything is seen, as (x, y): errors relative to the size, speeds in heights a second.
 FIRST_ERROR, FIRST_SIZE_ERROR, FIRST_SPEED = (0.08, 0.03), (0.1, 0.05), (0.32, 0.16)
+FIRST_CONFIDENCE = 0.8
 PRIOR_SAMPLES, REMEMBERED_SAMPLES = 5.0, 250.0
 FASTEST_CHANGE = 0.3  # the most that one frame weighs in an average
 OUTLIER = 6.0  # a squared sample counts as at most this many times the variance
@@ -76,7 +77,7 @@ def start(footage: Record, k: Record) -> None:
         seen.size_error.value = FIRST_SIZE_ERROR[index] ** 2
         seen.speed.value = FIRST_SPEED[index] ** 2
         seen.low, seen.high = math.inf, -math.inf
-    footage.confidence.value = k.typical_score
+    footage.confidence.value = FIRST_CONFIDENCE
     settle(footage, k)
 
 
@@ -85,7 +86,7 @@ def _beyond(seen: Record, axis: Record, track_id: int) -> float:
     """Where a track itself went farthest, nothing says that the picture ends."""
     before = (seen.low - axis.at) / axis.size + 0.5 if seen.low_id != track_id else 0.0
     after = (axis.at - seen.high) / axis.size + 0.5 if seen.high_id != track_id else 0.0
-    return clip(greater(before, after), 0.0, 1.0)
+    return clip(greater(before, after), 0.0, 1.0) if seen.low < seen.high else 0.0
 
 
 @kernel

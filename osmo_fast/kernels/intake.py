@@ -37,6 +37,7 @@ def time_step(progress: Record, timestamp: float, k: Record) -> float:
 def take_in(state: State, rows: Floats) -> tuple[int, int]:
     """Put the usable rows of (N, 5 or 6) into the detections and the grid. Returns their number, and notices."""
     k, progress = state.settings[0], state.progress[0]
+    typical = state.footage[0].confidence.value
     count, notices, least, most = 0, 0, math.inf, -math.inf
     for index in range(len(rows)):
         left, top, right, bottom, score = rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3], rows[index, 4]
@@ -52,6 +53,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         detection = state.detections[np.uint64(count)]
         detection.x, detection.y, detection.width, detection.height = x, y, width, height
         detection.confidence, detection.score, detection.label, detection.source = confidence, score, label, index
+        detection.doubt = greater(typical - confidence, 0.0)
         detection.rival, detection.claims, detection.taken = 0.0, 0, False
         grids.add(state.grid, count, x, y, height)
         count += confidence >= k.keep_score

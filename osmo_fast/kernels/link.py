@@ -8,11 +8,13 @@ from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels import motion, sizes
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import rough_log
-from osmo_fast.kernels.matching import misfit_cost, other_class, search_gate
+from osmo_fast.kernels.lowlevel import lesser, rough_log
+from osmo_fast.kernels.matching import gate, misfit_cost, other_class
 from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
+
+TURN_REACH = 0.5  # in heights: room for an object that stood still, and set off while unseen
 
 
 @kernel
@@ -21,15 +23,46 @@ def _spread(lost: Record, footage: Record) -> tuple[float, float]:
 
 
 @kernel
+def _place_cost(off: tuple[float, float], var: tuple[float, float], size_misfit: float, k: Record) -> float:
+    return misfit_cost(off[0] ** 2 / var[0] + off[1] ** 2 / var[1] + size_misfit, k) + 0.5 * rough_log(var[0] * var[1])
+
+
+@kernel
+def _straight_cost(lost: Record, newcomer: Record, size_misfit: float, footage: Record, k: Record) -> float:
+    """It kept its course: compare where the two are now."""
+    off = (newcomer.x.at - lost.x.at) / lost.y.size, (newcomer.y.at - lost.y.at) / lost.y.size
+    return _place_cost(off, _spread(lost, footage), size_misfit, k)
+
+
+@kernel
+def _turned_cost(lost: Record, newcomer: Record, size_misfit: float, footage: Record, k: Record) -> float:
+    """It stopped or turned: compare where one was last seen with where the other was first seen."""
+    height, gap_s = lost.y.size, lost.unseen_s - newcomer.age_s
+    off_x = newcomer.x.at - newcomer.x.speed * newcomer.age_s - (lost.x.at - lost.x.speed * lost.unseen_s)
+    off_y = newcomer.y.at - newcomer.y.speed * newcomer.age_s - (lost.y.at - lost.y.speed * lost.unseen_s)
+    var_x = 2.0 * motion.noise_x(lost, footage) + (footage.x.speed_var + (newcomer.x.speed / height) ** 2) * gap_s**2
+    var_y = 2.0 * footage.y.noise + (footage.y.speed_var + (newcomer.y.speed / height) ** 2) * gap_s**2
+    return float(_place_cost((off_x / height, off_y / height), (var_x, var_y), size_misfit, k) + k.turn_cost)
+
+
+@kernel
 def link_cost(lost: Record, newcomer: Record, footage: Record, k: Record) -> float:
     """Negative when the two are more likely one object than two."""
     if lost.unseen_s <= newcomer.age_s or other_class(lost.label, newcomer.label):  # seen together, or unlike
         return math.inf
-    var_x, var_y = _spread(lost, footage)
-    misfit = ((newcomer.x.at - lost.x.at) ** 2 / var_x + (newcomer.y.at - lost.y.at) ** 2 / var_y) / lost.y.size**2
-    misfit += k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
-    waiting = k.link_wait_cost * lost.unseen_s
-    return float(misfit_cost(misfit, k) + 0.5 * rough_log(var_x * var_y) + waiting - k.link_gain)
+    size = k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
+    cost = lesser(_straight_cost(lost, newcomer, size, footage, k), _turned_cost(lost, newcomer, size, footage, k))
+    return float(cost - k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.force_link * lost.force)
+
+
+@kernel
+def _search(state: State, lost: Record) -> int:
+    """Look round the place where it was last seen, as far as it may have gone in any direction."""
+    var_x, var_y = _spread(lost, state.footage[0])
+    reach_x, reach_y = gate(lost, var_x, var_y)
+    gone_x, gone_y = lost.x.speed * lost.unseen_s, lost.y.speed * lost.unseen_s
+    gone = abs(gone_x) + abs(gone_y) + TURN_REACH * lost.y.size
+    return grids.search(state.grid, lost.x.at - gone_x, lost.y.at - gone_y, reach_x + gone, reach_y + gone)
 
 
 @kernel
@@ -46,8 +79,7 @@ def link(state: State, newcomers: int) -> None:
         lost = tracks[index]
         pairs.start[index] = first = end
         if lost.id > 0 and lost.misses > 0:
-            var_x, var_y = _spread(lost, footage)
-            for n in range(search_gate(state, lost, var_x, var_y)):
+            for n in range(_search(state, lost)):
                 column = state.grid.found[n]
                 end = offer(pairs, first, end, column, link_cost(lost, tracks[state.chosen[column]], footage, k))
     pairs.start[np.uint64(progress.tracks)] = end

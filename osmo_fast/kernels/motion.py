@@ -5,8 +5,9 @@ from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, relative_difference
 
 SLOWER_IN_Y = 0.25  # on the ground, variances of motion are this much smaller up the picture than across it
+NEWCOMER_SPEED = 2.5  # a new object's speed variance, over the typical one
 YOUNG_HITS = 5
-SURPRISE = 6.0  # squared deviations that a young track's error may have before it is put down to speed
+SURPRISE = 4.0  # squared deviations that an error may have before it is put down to a wrong speed
 LONGEST_GROWTH_S = 0.2  # perspective changes a size by no more than this much time's worth in one step
 
 
@@ -18,17 +19,17 @@ def noise_x(track: Record, footage: Record) -> float:
 
 
 @kernel
-def _start_axis(axis: Record, at: float, size: float, noise: float, seen: Record, k: Record) -> None:
+def _start_axis(axis: Record, at: float, size: float, noise: float, seen: Record) -> None:
     axis.at, axis.speed, axis.size = at, 0.0, size
-    axis.var, axis.cov, axis.speed_var = noise, 0.0, k.newcomer_speed * seen.speed_var
+    axis.var, axis.cov, axis.speed_var = noise, 0.0, NEWCOMER_SPEED * seen.speed_var
     axis.size_var = seen.size_noise
 
 
 @kernel
-def start(track: Record, detection: Record, footage: Record, k: Record) -> None:
+def start(track: Record, detection: Record, footage: Record) -> None:
     aspect = detection.width / detection.height
-    _start_axis(track.x, detection.x, detection.width, footage.x.noise * aspect * aspect, footage.x, k)
-    _start_axis(track.y, detection.y, detection.height, footage.y.noise, footage.y, k)
+    _start_axis(track.x, detection.x, detection.width, footage.x.noise * aspect * aspect, footage.x)
+    _start_axis(track.y, detection.y, detection.height, footage.y.noise, footage.y)
 
 
 @kernel
@@ -51,11 +52,8 @@ def predict(track: Record, dt: float, footage: Record, k: Record) -> None:
     scale = 1.0 + track.growth * lesser(dt, LONGEST_GROWTH_S)
     turning_x = k.typical_turning * footage.x.speed_var + k.own_turning * (x.speed * per_height) ** 2
     turning_y = k.typical_turning * footage.y.speed_var + k.own_turning * (y.speed * per_height) ** 2
-    sway_x = k.sway + k.noise_sway * noise_x(track, footage)
-    sway_y = k.sway * SLOWER_IN_Y + k.noise_sway * footage.y.noise
-    size_sway_x, size_sway_y = k.size_sway * footage.x.size_noise, k.size_sway * footage.y.size_noise
-    _predict_axis(x, dt, scale, turning_x, sway_x, size_sway_x)
-    _predict_axis(y, dt, scale, turning_y, sway_y, size_sway_y)
+    _predict_axis(x, dt, scale, turning_x, k.sway, k.size_sway * footage.x.size_noise)
+    _predict_axis(y, dt, scale, turning_y, k.sway * SLOWER_IN_Y, k.size_sway * footage.y.size_noise)
 
 
 @kernel
@@ -66,12 +64,15 @@ def size_misfit(track: Record, width: float, height: float, footage: Record) -> 
 
 
 @kernel
-def _allow_speed(axis: Record, error: float, noise: float, age_s: float) -> None:
-    """Widen the prior of a young track's speed until it explains `error`: some objects are far faster than most."""
+def _doubt_speed(axis: Record, error: float, noise: float, track: Record, k: Record) -> None:
+    """Make room for an error that is too large to be noise."""
     excess = greater(error * error - SURPRISE * (axis.var + noise), 0.0)
-    axis.var += excess
-    axis.cov += excess / age_s
-    axis.speed_var += excess / (age_s * age_s)
+    if track.hits < YOUNG_HITS:  # it has been far faster than most objects all along
+        axis.var += excess
+        axis.cov += excess / track.age_s
+        axis.speed_var += excess / track.age_s**2
+    else:  # it is beginning to turn
+        axis.speed_var += k.surprise_turning * excess
 
 
 @kernel
@@ -91,12 +92,13 @@ def _correct_axis(axis: Record, at: float, size: float, noise: float, size_noise
 def correct(track: Record, detection: Record, footage: Record, k: Record) -> None:
     """Take in a detection. It counts for less when its score is low, its size is off, or it may show two objects."""
     misfit = size_misfit(track, detection.width, detection.height, footage)
-    doubt = (1.0 + k.doubt_noise * greater(1.0 - k.relative * (1.0 - footage.confidence.value) - detection.confidence, 0.0)) * (1.0 + k.misfit_noise * misfit)
-    place_doubt = doubt * (1.0 + k.force_noise * track.force)
-    across, up = place_doubt * noise_x(track, footage), place_doubt * footage.y.noise
-    size_across, size_up = doubt * footage.x.size_noise, doubt * footage.y.size_noise
-    if track.hits < YOUNG_HITS:
-        _allow_speed(track.x, (detection.x - track.x.at) / track.y.size, across, track.age_s)
-        _allow_speed(track.y, (detection.y - track.y.at) / track.y.size, up, track.age_s)
+    doubt = (1.0 + k.doubt_noise * detection.doubt) * (1.0 + k.misfit_noise * misfit)
+    across = doubt * (1.0 + k.force_noise_x * track.force) * noise_x(track, footage)
+    up = doubt * (1.0 + k.force_noise_y * track.force) * footage.y.noise
+    size_doubt = doubt * (1.0 + k.force_size_noise * track.force)
+    size_across, size_up = size_doubt * footage.x.size_noise, size_doubt * footage.y.size_noise
+    per_height = 1.0 / track.y.size
+    _doubt_speed(track.x, (detection.x - track.x.at) * per_height, across, track, k)
+    _doubt_speed(track.y, (detection.y - track.y.at) * per_height, up, track, k)
     _correct_axis(track.x, detection.x, detection.width, across, size_across)
     _correct_axis(track.y, detection.y, detection.height, up, size_up)

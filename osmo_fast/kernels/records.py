@@ -68,6 +68,7 @@ DETECTION = _record(
     width=REAL,
     height=REAL,
     confidence=REAL,  # the score, from 0 to 1
+    doubt=REAL,  # how far that is below the typical tracked object's
     score=REAL,
     label=REAL,
     rival=REAL,  # the most that a confirmed track gains by it
@@ -105,5 +106,6 @@ PROGRESS = _record(
     clock_s=REAL,  # the latest timestamp, or NaN
     since_survey_s=REAL,
     faint_frames=WHOLE,  # frames with detections before any could start a track; -1 once one could
+    empty_frames=WHOLE,  # in a row, just before this one
     told=WHOLE,  # the notices already given
 )

@@ -13,6 +13,7 @@ LEAST_OBJECTS, LEAST_SAMPLES = 5, 30  # before a fit is believed
 REMEMBERED_SAMPLES = 5000.0
 RIDGE = 0.01  # in squared heights: feet that vary by less say nothing of the slope
 LEAST_SPREAD = 0.05  # of real objects' heights around the line
+WILD = 30.0  # times the mean height, or that much smaller
 FASTEST_GROWTH = 1.0  # a second
 
 
@@ -30,10 +31,15 @@ def _error(fit: Record, foot: float, height: float) -> float:
 def observe(fit: Record, track: Record) -> None:
     """Take in a settled track's box, and set how fast perspective makes it grow."""
     foot, height = track.y.at + 0.5 * track.y.size, track.y.size
+    alike = height < WILD * fit.height < WILD * WILD * height and abs(foot - fit.foot) < WILD * WILD * height
+    if fit.samples > 0.0 and not alike:
+        fit.samples -= 1.0  # one wild box cannot spoil the fit, and a majority of them starts it afresh
+        return
     fit.samples = lesser(fit.samples + 1.0, REMEMBERED_SAMPLES)
     share = 1.0 / fit.samples
-    if fit.samples > 1.0:
-        fit.residual_var += share * (_error(fit, foot, height) ** 2 - fit.residual_var)
+    if fit.samples == 1.0:
+        fit.foot, fit.height, fit.slope = foot, height, 0.0
+    fit.residual_var += share * (_error(fit, foot, height) ** 2 - fit.residual_var)
     off_foot, off_height = foot - fit.foot, height - fit.height
     fit.foot += share * off_foot
     fit.height += share * off_height

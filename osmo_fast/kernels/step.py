@@ -49,7 +49,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
             track.source = -1
             continue
         detection = state.detections[column]
-        if survey and track.id > 0 and track.hits >= motion.YOUNG_HITS and track.unseen_s < 2.0 * dt:
+        if survey and track.id > 0 and track.hits >= motion.YOUNG_HITS and track.misses <= state.progress[0].empty_frames:
             footage.observe(seen, track, detection, k)
             sizes.observe(sizes.fit_of(state.sizes, track.label), track)
         motion.correct(track, detection, seen, k)
@@ -125,6 +125,7 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
         if candidates.can_start(state.detections[index], k):
             candidates.start(state, state.tracks[np.uint64(progress.tracks)], state.detections[index])
             progress.tracks += 1
+    progress.empty_frames = 0 if detections else progress.empty_frames + 1
     if survey:
         footage.settle(state.footage[0], k)
         if k.attraction:

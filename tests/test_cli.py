@@ -1,0 +1,94 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from osmo_fast import Config, evaluate, track
+from osmo_fast.cli import main
+from osmo_fast.io import read_mot, write_mot
+from osmo_fast.street import FPS, street
+
+DETECTIONS, TRUTH = street(10, seed=0)
+
+
+@pytest.fixture(autouse=True)
+def sequence(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "det").mkdir()
+    (tmp_path / "seqinfo.ini").write_text(f"[Sequence]\nframeRate={FPS}\n")
+    write_mot("det/det.txt", DETECTIONS)
+    write_mot("gt.txt", TRUTH)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "arguments, fps, config",
+    [
+        ("det/det.txt --online", FPS, Config()),
+        (".", FPS, Config()),
+        (". --fps 12.5", 12.5, Config()),
+        (". --no-predict-hidden --score-range -1 2", FPS, Config(predict_hidden=False, score_range=(-1, 2))),
+    ],
+)
+def test_track_writes_what_the_function_returns(sequence, arguments, fps, config):
+    (sequence / "out").write_text("an older output")
+    assert main(["track", *arguments.split(), "-o", "out"]) == 0
+    np.testing.assert_allclose(read_mot("out")[:, :7], track("det/det.txt", fps, config=config)[:, :7], rtol=1e-6)
+
+
+def test_eval_prints_a_table_or_json(capsys):
+    write_mot("out", TRUTH[: len(TRUTH) // 2])
+    scores = evaluate("out", "gt.txt")
+    assert main(["eval", "out", "--gt", "gt.txt", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == scores
+    assert main(["eval", "out", "--gt", "gt.txt"]) == 0
+    names, values = map(str.split, capsys.readouterr().out.splitlines())
+    assert dict(zip(names, map(float, values), strict=True)) == pytest.approx(scores, abs=0.051)
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("track . -o det/det.txt", "would overwrite the input"),
+        ("track . -o seqinfo.ini", "would overwrite the input"),
+        ("track . -o nowhere/out", "does not exist"),
+        ("track absent.txt -o out", "absent.txt: No such file"),
+        ("track . -o out --fps 0", "`fps` is 0.0"),
+        ("eval det/det.txt --gt gt.txt", "these look like detections"),
+    ],
+)
+def test_an_error_is_one_line_and_loses_nothing(sequence, capsys, arguments, message):
+    def files():
+        return {path: path.read_bytes() for path in sequence.rglob("*") if path.is_file()}
+
+    before = files()
+    assert main(arguments.split()) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line and files() == before
+
+
+def test_an_unknown_frame_rate_names_the_option(sequence, capsys):
+    (sequence / "seqinfo.ini").unlink()
+    assert main(["track", ".", "-o", "out"]) == 1
+    assert "--fps" in capsys.readouterr().err
+
+
+def test_a_warning_is_one_line(sequence, capsys):
+    (sequence / "bad.txt").write_text("1,-1,0,0,0,0,0.9\n")
+    assert main(["track", "bad.txt", "-o", "out"]) == 0
+    assert capsys.readouterr().err.startswith("osmo: warning: skipped a detection")
+
+
+def test_demo_prints_scores_and_speed(capsys):
+    assert main(["demo"]) == 0
+    printed = capsys.readouterr().out
+    assert "HOTA" in printed and "frames a second" in printed
+
+
+def test_a_second_process_compiles_nothing_and_imports_nothing_heavy():
+    track(DETECTIONS, FPS)
+    command = [sys.executable, "-X", "importtime", "-m", "osmo_fast", "track", ".", "-o", "out"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "Compiling" not in log and " cv2" not in log and " torch" not in log

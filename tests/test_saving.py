@@ -1,0 +1,56 @@
+"""Pickled trackers."""
+
+import copy
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.crowds import crowd
+from osmo_fast import Config, Tracker
+from tests.scenes import box, run, same
+
+RESUME = """
+import pickle, sys
+tracker, frames = pickle.load(sys.stdin.buffer)
+pickle.dump([tracker.update(frame) for frame in frames], sys.stdout.buffer)
+"""
+
+
+def test_resumed_in_another_process_as_an_unbroken_run():
+    frames, tracker = crowd(120, 100), Tracker(30, config=Config(max_lost_s=2, score_range=(0.1, 1)))
+    for frame in frames[:50]:
+        tracker.update(frame)
+    done = subprocess.run([sys.executable, "-c", RESUME], input=pickle.dumps((tracker, frames[50:])), stdout=-1)
+    assert same(pickle.loads(done.stdout), map(tracker.update, frames[50:]))
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_at_any_frame_goes_on_alone(duplicate):
+    frames, tracker, results = crowd(8, 40), Tracker(30), []
+    times = np.cumsum(np.arange(40) % 3 + 1) / 60
+    for frame, time in zip(frames, times, strict=True):
+        tracker, original = duplicate(tracker), tracker
+        original.update([box()])
+        results.append(tracker.update(frame, timestamp=time))
+    assert same(results, run(frames, timestamps=times))
+
+
+def test_format_1_opens_whole():
+    """Never rewrite this file. It was saved after 60 frames of the two walkers below."""
+    tracker = pickle.loads((Path(__file__).parent / "saved" / "tracker-1.pickle").read_bytes())
+    assert (tracker.fps, tracker.config.max_lost_s) == (25, 3)
+    for k in range(60, 70):
+        walkers = [box(100 + 2 * k, label=0), box(900 - 3 * k, 200, 150, label=2)]
+        tracks = tracker.update([*walkers, box(2000, label=1)])
+        np.testing.assert_allclose(tracks[:2, :4], np.array(walkers)[:, :4], atol=1)
+    assert tracks[:, [4, 6]].tolist() == [[1, 0], [2, 2], [3, 1]]
+
+
+def test_a_newer_format_is_refused_by_name():
+    saved = Tracker(30).__getstate__() | {"format": 99}
+    with pytest.raises(ValueError, match=r"format 99.*upgrade"):
+        Tracker.__new__(Tracker).__setstate__(saved)
