@@ -8,13 +8,11 @@ from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels import motion, sizes
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import lesser, rough_log
+from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
 from osmo_fast.kernels.matching import gate, misfit_cost, other_class
 from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
-
-TURN_REACH = 0.5  # in heights: room for an object that stood still, and set off while unseen
 
 
 @kernel
@@ -56,12 +54,12 @@ def link_cost(lost: Record, newcomer: Record, footage: Record, k: Record) -> flo
 
 
 @kernel
-def _search(state: State, lost: Record) -> int:
-    """Look round the place where it was last seen, as far as it may have gone in any direction."""
+def _search(state: State, lost: Record, farthest: float) -> int:
+    """Look round the place where it was last seen, as far as it or any newcomer has gone since."""
     var_x, var_y = _spread(lost, state.footage[0])
     reach_x, reach_y = gate(lost, var_x, var_y)
     gone_x, gone_y = lost.x.speed * lost.unseen_s, lost.y.speed * lost.unseen_s
-    gone = abs(gone_x) + abs(gone_y) + TURN_REACH * lost.y.size
+    gone = greater(abs(gone_x) + abs(gone_y), farthest * lost.y.size)
     return grids.search(state.grid, lost.x.at - gone_x, lost.y.at - gone_y, reach_x + gone, reach_y + gone)
 
 
@@ -70,16 +68,18 @@ def link(state: State, newcomers: int) -> None:
     """Give ids to the tracks listed in `state.chosen`: a lost track's, or new ones."""
     k, footage, progress = state.settings[0], state.footage[0], state.progress[0]
     tracks, pairs = state.tracks, state.pairs
+    farthest = 0.0  # in heights
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
         grids.add(state.grid, column, track.x.at, track.y.at, track.y.size)
+        farthest = greater((abs(track.x.speed) + abs(track.y.speed)) * track.age_s / track.y.size, farthest)
     grids.sort(state.grid, newcomers)
     end = 0
     for index in range(progress.tracks):
         lost = tracks[index]
         pairs.start[index] = first = end
         if lost.id > 0 and lost.misses > 0:
-            for n in range(_search(state, lost)):
+            for n in range(_search(state, lost, farthest)):
                 column = state.grid.found[n]
                 end = offer(pairs, first, end, column, link_cost(lost, tracks[state.chosen[column]], footage, k))
     pairs.start[np.uint64(progress.tracks)] = end
