@@ -59,3 +59,8 @@ def cases():
             detections, truth = (rows[rows[:, 0] >= first] for rows in (detections, truth))
             found.append(Case(folder.name, path.stem, find_fps(path), detections, truth))
     return found
+
+
+def with_variations(originals):
+    """The cases, then each backwards, then those hurried that have frames to spare."""
+    return [*originals, *(case.backwards() for case in originals), *(c.hurried() for c in originals if c.fps > 10)]

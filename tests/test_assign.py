@@ -14,12 +14,15 @@ def problems(seed, count=150):
     for k in range(count):
         rows, columns = rng.integers(1, 70, 2)
         columns = rows if k % 3 == 0 else columns
-        yield rng, [
-            rng.normal(0, 1, (rows, columns)),
-            rng.integers(0, 4, (rows, columns)).astype(float),
-            np.linalg.norm(rng.random((rows, 1, 2)) - rng.random((columns, 2)), axis=-1),
-            np.outer(np.arange(rows), np.arange(columns)).astype(float),
-        ][k % 4]
+        yield (
+            rng,
+            [
+                rng.normal(0, 1, (rows, columns)),
+                rng.integers(0, 4, (rows, columns)).astype(float),
+                np.linalg.norm(rng.random((rows, 1, 2)) - rng.random((columns, 2)), axis=-1),
+                np.outer(np.arange(rows), np.arange(columns)).astype(float),
+            ][k % 4],
+        )
 
 
 def checked(cost, max_cost=np.inf):

@@ -17,6 +17,7 @@ from osmo_fast.kernels.state import State
 STILL = 0.02  # a distance that changes more slowly than this counts as the unchanged one of Eq. 3
 LEAST_PULL = 0.35  # added to the relative speed in Eq. 5: a slow approach ends in an occlusion too
 FADING = 6.0  # of a force, a second, once the objects have parted
+NEGLIGIBLE = 1e-3  # force
 MOST_OVERLAP = 0.4  # section 3.1: beyond this share of the smaller box, places are not to be trusted
 
 
@@ -54,52 +55,74 @@ def pull(larger: Record, smaller: Record) -> tuple[float, bool]:
 
 
 @kernel
+def _list_pairs(state: State, i: int) -> int:
+    """Section 3.1: leave in `grid.found` the smaller objects in the search square of the i-th, and count them.
+
+    The larger object's square holds every pair that the smaller one's does, so it searches for both.
+    """
+    grid, larger = state.grid, state.tracks[state.chosen[i]]
+    height, count = grid.added[i].height, 0
+    for n in range(grids.search(grid, larger.x.at, larger.y.at, larger.y.size, larger.y.size, 0)):
+        j = grid.found[np.uint64(count)] = grid.found[n]
+        count += (grid.added[j].height < height) | ((grid.added[j].height == height) & (j > i))
+    return count
+
+
+@kernel
+def _feel(note: Record, exponent: float, merged: bool) -> None:
+    note.pull = greater(exponent, note.pull)
+    note.merged |= merged
+
+
+@kernel
 def foresee(state: State, elapsed_s: float) -> None:
-    """Set each track's force from its strongest pair. A force lasts while its object is merged or unseen."""
-    k, tracks, chosen, grid = state.settings[0], state.tracks, state.chosen, state.grid
+    """Set each track's force from its strongest pair (Eq. 5). A force lasts while its object is merged or unseen."""
+    k, tracks, chosen, notes = state.settings[0], state.tracks, state.chosen, state.notes
     count = 0
     for index in range(state.progress[0].tracks):
-        track = tracks[index]
-        chosen[np.uint64(count)] = index
-        grids.add(grid, count, track.x.at, track.y.at, track.y.size)
+        track, slot = tracks[index], np.uint64(count)
+        chosen[slot], notes[slot].pull, notes[slot].merged = index, 0.0, False
+        grids.add(state.grid, count, track.x.at, track.y.at, track.y.size)
         count += (track.id > 0) & (track.unseen_s <= k.coast_s)
-    grids.sort(grid, count)
-    strongest, lasting = state.notes[:count], state.notes[count:]
-    fading = math.exp(-FADING * elapsed_s)
-    for i in range(count):
-        strongest[i], lasting[i] = 0.0, 1.0 if tracks[chosen[i]].misses else fading
+    grids.sort(state.grid, count)
     for i in range(count):
         larger = tracks[chosen[i]]
-        height = larger.y.size
-        # The larger object's square holds every pair that the smaller one's does, so it searches for both.
-        for n in range(grids.search(grid, larger.x.at, larger.y.at, height, height)):
-            j = grid.found[n]
+        for n in range(_list_pairs(state, i)):
+            j = state.grid.found[n]
             smaller = tracks[chosen[j]]
-            if (smaller.y.size < height) | ((smaller.y.size == height) & (j > i)):
-                exponent, merged = pull(larger, smaller)
-                nearer = larger.y.at + 0.5 * height > smaller.y.at + 0.5 * smaller.y.size  # its foot is lower
-                strongest[i] = greater(exponent * (k.nearer_share if nearer else 1.0), strongest[i])
-                strongest[j] = greater(exponent * (1.0 if nearer else k.nearer_share), strongest[j])
-                lasting[i], lasting[j] = greater(1.0 * merged, lasting[i]), greater(1.0 * merged, lasting[j])
+            exponent, merged = pull(larger, smaller)
+            nearer = larger.y.at + 0.5 * larger.y.size > smaller.y.at + 0.5 * smaller.y.size  # its foot is lower
+            spared = (1.0 - k.nearer_share) * exponent
+            _feel(notes[i], exponent - spared * nearer, merged)
+            _feel(notes[j], exponent - spared * (not nearer), merged)
+    fading = math.exp(-FADING * elapsed_s)
     for i in range(count):
         track = tracks[chosen[i]]
-        force = greater(1.0 - math.exp(-k.force_gain * strongest[i]), track.force * lasting[i])
-        track.force = force if force > 1e-3 else 0.0
+        lasting = track.force * greater(1.0 * (notes[i].merged | (track.misses > 0)), fading)
+        force = greater(1.0 - math.exp(-k.force_gain * notes[i].pull), lasting)
+        track.force = force * (force > NEGLIGIBLE)
+
+
+@kernel
+def join_group(state: State, index: int, detection: Record, cost: float) -> None:
+    """Section 3.4: tracks that match one detection above the threshold are an occlusion group."""
+    claims, earlier = cost < -state.settings[0].group_gain, np.int64(detection.claimant)
+    shared = claims & (earlier >= 0)  # no branches: they would wait for the cost, and often be mispredicted
+    state.notes[index].grouped |= shared
+    state.notes[np.uint64(max(earlier, 0))].grouped |= shared
+    detection.claimant = max(earlier, (index + 1) * claims - 1)
 
 
 @kernel
 def penalise_groups(state: State) -> None:
-    """Eq. 6. Tracks that match one detection above the threshold are an occlusion group, and pay for their force.
+    """Eq. 6. As printed, it takes the group's force from every assignment alike, which changes nothing.
 
-    As printed, the equation takes the same amount from every assignment. Here a member pays only if it is
-    matched, so the one in the thick of an occlusion leaves a shared or doubtful detection to the others.
+    Here a member pays for its own force, and only if it is matched. So the one that is about to be hidden leaves
+    a shared detection to the other, and lives on unmatched. One that is hidden already comes back at no charge.
     """
-    k, pairs = state.settings[0], state.pairs
+    pairs = state.pairs
     for index in range(state.progress[0].tracks):
         track = state.tracks[index]
-        if track.force > 0.0 and not track.misses:
-            grouped = False
+        if state.notes[index].grouped and not track.misses:
             for pair in range(pairs.start[index], pairs.start[index + 1]):
-                grouped |= (pairs.cost[pair] < -k.group_gain) & (state.detections[pairs.column[pair]].claims > 1)
-            for pair in range(pairs.start[index], pairs.start[index + 1]):
-                pairs.cost[pair] += k.group_cost * track.force * grouped
+                pairs.cost[pair] += state.settings[0].group_cost * track.force

@@ -17,14 +17,16 @@ ODD_PATIENCE_S = 5.0  # ...at which a box must move, or last this long
 MOVING = 9.0  # squared deviations of the speed from zero
 LONGEST_LEAP = 8.0  # in box sizes a frame
 LEAP_MISFIT = 9.0  # squared deviations of the size
-LEAP_EVIDENCE = -1e9  # two boxes far apart prove nothing, so a leaper is confirmed by its hits alone
+LEAPT = -math.inf  # as evidence: two boxes far apart prove nothing, so only PATIENCE_HITS in a line confirm it
 
 
 @kernel
 def weigh(state: State, track: Record, detection: Record) -> None:
     k = state.settings[0]
     evidence = 1.0 + k.score_evidence * (detection.confidence - state.footage[0].confidence.value)
-    track.evidence += evidence - k.rival_evidence * detection.rival - k.size_evidence * lesser(_oddness(state, track), ODD)
+    track.evidence += (
+        evidence - k.rival_evidence * detection.rival - k.size_evidence * lesser(_oddness(state, track), ODD)
+    )
 
 
 @kernel
@@ -38,7 +40,7 @@ def _oddness(state: State, track: Record) -> float:
 def is_proven(state: State, track: Record, dt: float) -> bool:
     k = state.settings[0]
     enough = track.evidence > k.evidence_needed - k.evidence_per_rate * rough_log(15.0 * dt)
-    lasted = track.hits >= PATIENCE_HITS and (track.age_s >= PATIENCE_S or track.evidence < 0.5 * LEAP_EVIDENCE)
+    lasted = track.hits >= PATIENCE_HITS and (track.age_s >= PATIENCE_S or track.evidence == LEAPT)
     if not (enough or lasted):
         return False
     if _oddness(state, track) < ODD or track.age_s >= ODD_PATIENCE_S:
@@ -69,7 +71,7 @@ def leap(state: State, track: Record) -> int:
     """
     reach = LONGEST_LEAP * greater(track.x.size, track.y.size)
     best, nearest = -1, math.inf
-    for n in range(grids.search(state.grid, track.x.at, track.y.at, reach, reach)):
+    for n in range(grids.search(state.grid, track.x.at, track.y.at, reach, reach, 0)):
         detection = state.detections[state.grid.found[n]]
         if can_start(detection, state.settings[0]) and not other_class(track.label, detection.label):
             distance = (detection.x - track.x.at) ** 2 + (detection.y - track.y.at) ** 2
@@ -77,5 +79,5 @@ def leap(state: State, track: Record) -> int:
             if distance < nearest and misfit < LEAP_MISFIT and detection.rival == 0.0:
                 best, nearest = state.grid.found[n], distance
     if best >= 0:
-        track.evidence = LEAP_EVIDENCE
+        track.evidence = LEAPT
     return best

@@ -1,6 +1,6 @@
 """Finding the points inside a rectangle, in time that does not grow with the crowd.
 
-Square cells are numbered row by row, modulo the table's size. So the table covers the whole plane, and a
+Cells are numbered row by row, modulo the table's size. So the table covers the whole plane, and a
 far-away point costs what any other does. Points are float32: rounding keeps their order, so none is missed.
 """
 
@@ -12,17 +12,15 @@ from numpy.typing import NDArray
 
 from osmo_fast.arrays import Ints, Records
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import LANES, between, clip, lowest_bit, rough_log
+from osmo_fast.kernels.lowlevel import LANES, between, bit_count, clip, lowest_bit, rough_log
 
 MOST_FOUND = 256  # a search stops once it has this many, so that a heap of boxes costs linear time
-CELL_HEIGHTS = 3.0  # a cell's side, in typical box heights
+CELL_WIDTH, TALL = 1.0, 6.0  # in typical box heights, and in its widths: a row of cells is read in one run
 FEW = 96  # up to this many points, looking at all is faster than sorting them
 _FARTHEST_CELL = 2.0**40
 
 POINT = np.dtype([("x", np.float32), ("y", np.float32), ("height", np.float32), ("cell", np.uint32)])
-FRAME = np.dtype(
-    [("points", np.int64), ("cells", np.int64), ("stride", np.int64), ("scale", np.float64)]
-)
+FRAME = np.dtype([("points", np.int64), ("cells", np.int64), ("stride", np.int64), ("scale", np.float64)])
 
 
 class Grid(NamedTuple):
@@ -34,7 +32,7 @@ class Grid(NamedTuple):
     y: NDArray[np.float32]
     number: Ints  # (N) uint32: of each sorted point
     start: Ints  # uint32: cell c holds the sorted points start[c] .. start[c + 1] - 1
-    found: Ints  # (N) uint32: the latest search's result
+    found: Ints  # uint32: what searches have listed. One adds at most N, and writes 2 further.
 
 
 @kernel
@@ -69,12 +67,14 @@ def sort(grid: Grid, points: int) -> None:
     cells = 1
     while 2 * cells <= points:
         cells *= 2
-    stride, scale = int(math.sqrt(cells)) | 1, 1.0 / (CELL_HEIGHTS * _typical_height(grid, points))
+    stride, scale = int(math.sqrt(cells * TALL)) | 1, 1.0 / (CELL_WIDTH * _typical_height(grid, points))
     frame.cells, frame.stride, frame.scale = cells, stride, scale
     for c in range(cells + 1):
         grid.start[c] = 0
     for k in range(points):
-        cell = np.uint32((_line(grid.added[k].y, scale) * stride + _line(grid.added[k].x, scale)) & (cells - 1))
+        cell = np.uint32(
+            (_line(grid.added[k].y, scale * (1 / TALL)) * stride + _line(grid.added[k].x, scale)) & (cells - 1)
+        )
         grid.added[k].cell = cell
         grid.start[cell] += 1
     total = 0
@@ -88,35 +88,42 @@ def sort(grid: Grid, points: int) -> None:
 
 
 @kernel
-def _scan(grid: Grid, first: int, end: int, box: tuple[np.float32, ...], count: int) -> int:
+def _scan(grid: Grid, first: int, end: int, box: tuple[np.float32, ...], count: int, most: int) -> int:
     left, right, top, bottom = box
-    while first < end and count < MOST_FOUND:
+    while first < end and count < most:
         inside = between(grid.x, first, left, right) & between(grid.y, first, top, bottom)
         inside &= (1 << min(end - first, LANES)) - 1
-        while inside:
-            grid.found[np.uint64(count)] = grid.number[np.uint64(first + lowest_bit(inside))]
-            count += 1
-            inside &= inside - 1
+        found = count + bit_count(inside)
+        while True:  # two at a time, wanted or not: most searches then take the same branches
+            for slot in range(count, count + 2):
+                grid.found[np.uint64(slot)] = grid.number[np.uint64(first + lowest_bit(inside | 1 << (LANES - 1)))]
+                inside &= inside - 1
+            count += 2
+            if not inside:
+                break
+        count = found
         first += LANES
     return count
 
 
 @kernel
-def search(grid: Grid, x: float, y: float, reach_x: float, reach_y: float) -> int:
-    """List in `grid.found` the points within reach of (x, y), and return how many they are."""
-    frame = grid.frame[0]
+def search(grid: Grid, x: float, y: float, reach_x: float, reach_y: float, listed: int) -> int:
+    """List in `grid.found`, after its first `listed`, the points within reach of (x, y). Returns the list's length."""
+    frame, most = grid.frame[0], listed + MOST_FOUND
     box = np.float32(x - reach_x), np.float32(x + reach_x), np.float32(y - reach_y), np.float32(y + reach_y)
     if frame.cells > 1:
         cells, stride = frame.cells, frame.stride
-        column, row = _line(box[0], frame.scale), _line(box[2], frame.scale)
-        columns, rows = _line(box[1], frame.scale) - column + 1, _line(box[3], frame.scale) - row + 1
-        if columns <= stride and rows * stride <= cells:  # else it would meet a cell twice
-            count = 0
+        column, row = _line(box[0], frame.scale), _line(box[2], frame.scale * (1 / TALL))
+        columns, rows = _line(box[1], frame.scale) - column + 1, _line(box[3], frame.scale * (1 / TALL)) - row + 1
+        if 0 < columns <= stride and rows * stride <= cells:  # else it would meet a cell twice
+            count = listed
             for r in range(row, row + rows):
                 cell = (r * stride + column) & (cells - 1)
                 end = min(cell + columns, cells)
-                count = _scan(grid, np.int64(grid.start[np.uint64(cell)]), np.int64(grid.start[np.uint64(end)]), box, count)
+                count = _scan(
+                    grid, np.int64(grid.start[np.uint64(cell)]), np.int64(grid.start[np.uint64(end)]), box, count, most
+                )
                 if cell + columns > cells:
-                    count = _scan(grid, 0, np.int64(grid.start[np.uint64(cell + columns - cells)]), box, count)
+                    count = _scan(grid, 0, np.int64(grid.start[np.uint64(cell + columns - cells)]), box, count, most)
             return count
-    return _scan(grid, 0, frame.points, box, 0)
+    return _scan(grid, 0, frame.points, box, listed, most)

@@ -54,7 +54,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         detection.x, detection.y, detection.width, detection.height = x, y, width, height
         detection.confidence, detection.score, detection.label, detection.source = confidence, score, label, index
         detection.doubt = greater(typical - confidence, 0.0)
-        detection.rival, detection.claims, detection.taken = 0.0, 0, False
+        detection.rival, detection.claimant, detection.taken = 0.0, -1, False
         grids.add(state.grid, count, x, y, height)
         count += confidence >= k.keep_score
     grids.sort(state.grid, count)

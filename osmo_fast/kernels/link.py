@@ -60,7 +60,7 @@ def _search(state: State, lost: Record, farthest: float) -> int:
     reach_x, reach_y = gate(lost, var_x, var_y)
     gone_x, gone_y = lost.x.speed * lost.unseen_s, lost.y.speed * lost.unseen_s
     gone = greater(abs(gone_x) + abs(gone_y), farthest * lost.y.size)
-    return grids.search(state.grid, lost.x.at - gone_x, lost.y.at - gone_y, reach_x + gone, reach_y + gone)
+    return grids.search(state.grid, lost.x.at - gone_x, lost.y.at - gone_y, reach_x + gone, reach_y + gone, 0)
 
 
 @kernel

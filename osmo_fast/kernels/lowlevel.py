@@ -56,6 +56,11 @@ def lowest_bit(typing_context: Any, mask: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def bit_count(typing_context: Any, mask: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def _bits(typing_context: Any, value: Any) -> Any:
     return types.int64(types.float64), lambda context, builder, _, values: builder.bitcast(values[0], ir.IntType(64))
 

@@ -7,7 +7,7 @@ import numpy as np
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels import motion
-from osmo_fast.kernels.attraction import penalise_groups
+from osmo_fast.kernels.attraction import join_group, penalise_groups
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
@@ -43,54 +43,80 @@ def gate(track: Record, var_x: float, var_y: float) -> tuple[float, float]:
 
 
 @kernel
-def _offer_pairs(state: State, track: Record, first: int) -> int:
-    k, footage = state.settings[0], state.footage[0]
+def _expect(note: Record, track: Record, footage: Record, k: Record) -> None:
     noise_x, noise_y, widening = motion.noise_x(track, footage), footage.y.noise, 1.0 + k.force_spread * track.force
     var_x, var_y = (track.x.var + noise_x) * widening, (track.y.var + noise_y) * widening
-    weight_x, weight_y = 1.0 / (var_x * track.y.size**2), 1.0 / (var_y * track.y.size**2)
-    confirmed = track.id != CANDIDATE
+    per_area = 1.0 / track.y.size**2
+    note.reach_x, note.reach_y = gate(track, var_x, var_y)
+    note.weight_x, note.weight_y, note.grouped = per_area / var_x, per_area / var_y, False
     # Time unseen makes a track vague, and that costs. A low frame rate does too, but that must not forbid a match.
-    vagueness = lesser(k.vagueness_cost * rough_log(var_x * var_y / (noise_x * noise_y)), VAGUEST + track.misses)
-    class_cost = math.inf if (track.misses > 0) & (track.unseen_s > CLASS_MEMORY_S) else CLASS_COST
-    end = first
-    reach_x, reach_y = gate(track, var_x, var_y)
-    for n in range(grids.search(state.grid, track.x.at, track.y.at, reach_x, reach_y)):
-        column = state.grid.found[n]
-        detection = state.detections[column]
-        misfit = (detection.x - track.x.at) ** 2 * weight_x + (detection.y - track.y.at) ** 2 * weight_y
-        misfit += k.size_weight * motion.size_misfit(track, detection.width, detection.height, footage)
-        cost = vagueness + misfit_cost(misfit, k)
-        cost += class_cost if other_class(track.label, detection.label) else 0.0
-        if confirmed:
-            cost -= greater(k.match_gain - k.doubt_cost * detection.doubt, LEAST_GAIN)
-            detection.rival = greater(-cost * (1.0 + k.force_rival * track.force), detection.rival)
-            detection.claims |= (detection.claims << 1 | 1) * (cost < -k.group_gain)
-        else:
-            cost = k.candidate_share * (cost - k.match_gain) if detection.confidence >= k.start_score else 0.0
-        end = offer(state.pairs, first, end, column, cost)
-    return end
+    note.vagueness = lesser(k.vagueness_cost * rough_log(var_x * var_y / (noise_x * noise_y)), VAGUEST + track.misses)
 
 
 @kernel
-def match(state: State, detections: int, dt: float) -> None:
-    """Move the tracks on by `dt`, and put each one's detection, or -1, in `state.pairs.column_of`."""
-    k, count, start = state.settings[0], state.progress[0].tracks, state.pairs.start
-    for index in range(count):
-        track = state.tracks[index]
-        track.unseen_s += dt
-        track.age_s += dt
-        motion.predict(track, dt, state.footage[0], k)
-    end = 0
-    for index in range(count):
-        track = state.tracks[index]
-        start[index] = end
+def pair_cost(track: Record, note: Record, detection: Record, footage: Record, k: Record) -> float:
+    """Negative when the detection more likely shows the track's object than not."""
+    misfit = (detection.x - track.x.at) ** 2 * note.weight_x + (detection.y - track.y.at) ** 2 * note.weight_y
+    misfit += k.size_weight * motion.size_misfit(track, detection.width, detection.height, footage)
+    cost = note.vagueness + misfit_cost(misfit, k)
+    if other_class(track.label, detection.label):
+        cost += math.inf if track.misses > 0 and track.unseen_s > CLASS_MEMORY_S else CLASS_COST
+    if track.id == CANDIDATE:
+        return float(k.candidate_share * (cost - k.match_gain)) if detection.confidence >= k.start_score else 0.0
+    return float(cost - greater(k.match_gain - k.doubt_cost * detection.doubt, LEAST_GAIN))
+
+
+@kernel
+def _search_gates(state: State, first: int, detections: int) -> int:
+    """List the detections in each track's gate, from track `first` until the list is full. Returns the next track."""
+    k, count, listed = state.settings[0], state.progress[0].tracks, 0
+    for index in range(first, count):
+        if listed + detections + 2 > len(state.grid.found):
+            return index
+        track, note = state.tracks[np.uint64(index)], state.notes[np.uint64(index)]
         if track.unseen_s > k.max_lost_s:
             track.id = ENDED
         elif (track.unseen_s > k.coast_s) & (track.misses > 0):
             track.growth = 0.0
         else:
-            end = _offer_pairs(state, track, end)
-    start[np.uint64(count)] = end
-    if k.attraction:
-        penalise_groups(state)
+            listed = grids.search(state.grid, track.x.at, track.y.at, note.reach_x, note.reach_y, listed)
+        note.listed = listed
+    return int(count)
+
+
+@kernel
+def _offer_pairs(state: State, first: int, last: int) -> None:
+    k, pairs = state.settings[0], state.pairs
+    listed, end = np.uint32(0), np.int64(pairs.start[first])
+    for index in range(np.uint32(first), np.uint32(last)):
+        track, note, row_start = state.tracks[index], state.notes[index], end
+        for n in range(listed, note.listed):
+            column = state.grid.found[n]
+            detection = state.detections[column]
+            cost = pair_cost(track, note, detection, state.footage[0], k)
+            if track.id != CANDIDATE:
+                detection.rival = greater(-cost * (1.0 + k.force_rival * track.force), detection.rival)
+                join_group(state, index, detection, cost)
+            end = offer(pairs, row_start, end, column, cost)
+        listed, pairs.start[index + 1] = note.listed, end
+
+
+@kernel
+def match(state: State, detections: int, dt: float) -> None:
+    """Move the tracks on by `dt`, and put each one's detection, or -1, in `state.pairs.column_of`."""
+    k, footage, count = state.settings[0], state.footage[0], state.progress[0].tracks
+    # Each stage has a short loop of its own, so that the processor can work on several tracks at once.
+    for index in range(count):
+        track = state.tracks[index]
+        track.unseen_s += dt
+        track.age_s += dt
+        motion.predict(track, dt, footage, k)
+    for index in range(count):
+        _expect(state.notes[index], state.tracks[index], footage, k)
+    state.pairs.start[0] = done = 0
+    while done < count:
+        searched = _search_gates(state, done, detections)
+        _offer_pairs(state, done, searched)
+        done = searched
+    penalise_groups(state)
     solve_sparse(state.pairs, count, detections, 0.0)

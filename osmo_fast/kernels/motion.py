@@ -2,7 +2,7 @@
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, relative_difference
+from osmo_fast.kernels.lowlevel import greater, lesser
 
 SLOWER_IN_Y = 0.25  # on the ground, variances of motion are this much smaller up the picture than across it
 NEWCOMER_SPEED = 2.5  # a new object's speed variance, over the typical one
@@ -57,10 +57,14 @@ def predict(track: Record, dt: float, footage: Record, k: Record) -> None:
 
 
 @kernel
+def _axis_misfit(axis: Record, size: float, seen: Record) -> float:
+    return float(4.0 * (size - axis.size) ** 2 / ((size + axis.size) ** 2 * (axis.size_var + seen.size_noise)))
+
+
+@kernel
 def size_misfit(track: Record, width: float, height: float, footage: Record) -> float:
     """The squared deviations of a size from the track's."""
-    across = relative_difference(width, track.x.size) ** 2 / (track.x.size_var + footage.x.size_noise)
-    return float(across + relative_difference(height, track.y.size) ** 2 / (track.y.size_var + footage.y.size_noise))
+    return _axis_misfit(track.x, width, footage.x) + _axis_misfit(track.y, height, footage.y)
 
 
 @kernel

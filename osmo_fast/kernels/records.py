@@ -73,8 +73,21 @@ DETECTION = _record(
     label=REAL,
     rival=REAL,  # the most that a confirmed track gains by it
     source=np.int32,
-    claims=np.uint8,  # a bit for each confirmed track that matches it above the threshold of Eq. 6
+    claimant=np.int32,  # a confirmed track that matches it above the threshold of Eq. 6, or -1
     taken=np.bool_,
+)
+
+# What one frame works out about a track.
+NOTE = _record(
+    reach_x=REAL,  # half the gate's width, in pixels
+    reach_y=REAL,
+    weight_x=REAL,  # squared deviations for each squared pixel of error
+    weight_y=REAL,
+    vagueness=REAL,  # the cost of any match
+    pull=REAL,  # the exponent of its strongest attraction
+    listed=np.uint32,  # where the detections in its gate end, in the grid's list
+    merged=np.bool_,  # whether it overlaps another box by more than attraction allows
+    grouped=np.bool_,  # whether it is in an occlusion group
 )
 
 # A running mean that takes in a batch of samples at a time, so that their order does not matter.

@@ -20,7 +20,14 @@ _READ = TABLE.copy(readonly=True)
 
 @entry(BUFFER, _READ, types.float64[::1], types.int64, types.int64[::1], TABLE, TABLE, TABLE)
 def run(
-    buffer: Bytes, table: Floats, times: Floats, first_timed: int, cursor: Ints, rows: Floats, out: Floats, result: Floats
+    buffer: Bytes,
+    table: Floats,
+    times: Floats,
+    first_timed: int,
+    cursor: Ints,
+    rows: Floats,
+    out: Floats,
+    result: Floats,
 ) -> int:
     """Track from the cursor on, until the table ends or room runs out. Returns the steps' statuses, combined.
 

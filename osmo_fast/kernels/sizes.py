@@ -57,4 +57,6 @@ def oddness(fit: Record, y: float, height: float) -> float:
         return 0.0
     foot = y + 0.5 * height
     leverage = (foot - fit.foot) ** 2 / (fit.foot_var + RIDGE * fit.height * fit.height)
-    return float(_error(fit, foot, height) ** 2 / ((fit.residual_var + LEAST_SPREAD**2) * (1.0 + leverage / fit.objects)))
+    return float(
+        _error(fit, foot, height) ** 2 / ((fit.residual_var + LEAST_SPREAD**2) * (1.0 + leverage / fit.objects))
+    )

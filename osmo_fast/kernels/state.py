@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from osmo_fast.arrays import Bytes, Floats, Ints, Records
+from osmo_fast.arrays import Bytes, Ints, Records
 from osmo_fast.kernels.grid import FRAME, POINT, Grid
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import LANES, view
-from osmo_fast.kernels.records import DETECTION, FOOTAGE, PROGRESS, SETTINGS, SIZE_FIT, TRACK
+from osmo_fast.kernels.records import DETECTION, FOOTAGE, NOTE, PROGRESS, SETTINGS, SIZE_FIT, TRACK
 from osmo_fast.kernels.solver import PAIRS_PER_ROW, SCRATCH_PER_COLUMN, Pairs
 
 SIZE_FITS = 128  # classes beyond this share a fit
@@ -36,8 +36,8 @@ _REGIONS = (
     (TRACK, 1),
     (DETECTION, 1),
     (_U32, 1),
-    (_F64, 2),
-    *((POINT, 1), (_F32, 1), (_F32, 1), (_U32, 1), (_U32, 1), (_U32, 1)),
+    (NOTE, 1),
+    *((POINT, 1), (_F32, 1), (_F32, 1), (_U32, 1), (_U32, 1), (_U32, 3)),
     *((_U32, 1), (_U32, PAIRS_PER_ROW), (_F64, PAIRS_PER_ROW), (_I32, 1), (_F64, SCRATCH_PER_COLUMN)),
 )
 _COUNTS = tuple(count for _, count in _REGIONS)
@@ -55,7 +55,7 @@ class State(NamedTuple):
     tracks: Records
     detections: Records
     chosen: Ints  # scratch: a list of tracks
-    notes: Floats  # scratch: two numbers for each
+    notes: Records
     grid: Grid
     pairs: Pairs
 
@@ -77,7 +77,7 @@ def open_state(buffer: Bytes) -> State:
         view(buffer, _region(n, 0), TRACK),
         view(buffer, _region(n, 1), DETECTION),
         view(buffer, _region(n, 2), _U32),
-        view(buffer, _region(n, 3), _F64),
+        view(buffer, _region(n, 3), NOTE),
         Grid(
             view(buffer, (_GRID_AT, 1), FRAME),
             view(buffer, _region(n, 4), POINT),

@@ -14,7 +14,7 @@ from osmo_fast.kernels.matching import match
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
 from osmo_fast.kernels.state import SPARE_SLOTS, State, open_state
 
-SURVEY_S = 0.11  # forces and what is learned from the footage change slowly, so they are renewed this often
+SURVEY_S = 0.14  # forces and what is learned from the footage change slowly, so they are renewed this often
 BUFFER, TABLE = types.uint8[::1], types.float64[:, ::1]
 
 
@@ -49,7 +49,12 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
             track.source = -1
             continue
         detection = state.detections[column]
-        if survey and track.id > 0 and track.hits >= motion.YOUNG_HITS and track.misses <= state.progress[0].empty_frames:
+        if (
+            survey
+            and track.id > 0
+            and track.hits >= motion.YOUNG_HITS
+            and track.misses <= state.progress[0].empty_frames
+        ):
             footage.observe(seen, track, detection, k)
             sizes.observe(sizes.fit_of(state.sizes, track.label), track)
         motion.correct(track, detection, seen, k)

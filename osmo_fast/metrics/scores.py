@@ -52,7 +52,11 @@ class Comparison:
         together = np.bincount(pair[self.overlaps.iou >= MATCH_IOU], minlength=len(truth_id)).astype(np.float64)
         right = 100 * float(together[best_matching(truth_id, track_id, together)].sum())
         truths, tracks = len(self.truth_id), len(self.track_id)
-        return {"IDF1": right / max(1, (truths + tracks) / 2), "IDP": right / max(1, tracks), "IDR": right / max(1, truths)}
+        return {
+            "IDF1": right / max(1, (truths + tracks) / 2),
+            "IDP": right / max(1, tracks),
+            "IDR": right / max(1, truths),
+        }
 
     def clear(self) -> dict[str, float]:
         matched, steps = self._clear_matches()
@@ -105,7 +109,9 @@ def _match_in_turn(pairs: Pairs, bounds: Ints, truth_id: Ints, track_id: Ints, l
                 if last[truth_id[i], 0] == step - 1 and last[truth_id[i], 1] == track_id[column[e]]:
                     cost[e] -= STAY_BONUS
                 column[e] -= first_track
-        solve_sparse(Pairs(start[first:], column, cost, column_of[first:], scratch), end - first, end_track - first_track, 0.0)
+        solve_sparse(
+            Pairs(start[first:], column, cost, column_of[first:], scratch), end - first, end_track - first_track, 0.0
+        )
         for i in range(first, end):
             if column_of[i] >= 0:
                 last[truth_id[i], 0], last[truth_id[i], 1] = step, track_id[first_track + column_of[i]]
