@@ -36,8 +36,8 @@ def _walk(rng: np.random.Generator, person: int, first: int, last: int) -> Float
     heights_per_s = rng.uniform(0.6, 1.0) + 0.1 * np.sin(frame / FPS + rng.uniform(0, 7))
     walked = np.cumsum(heights_per_s * height / FPS)
     left = walked if rng.random() < 0.5 else WIDTH_PX - width - walked
-    rows = np.column_stack(np.broadcast_arrays(frame, person, left, foot - height, width, height, 1.0))
-    return rows[walked + width < WIDTH_PX]
+    rows: Floats = np.column_stack(np.broadcast_arrays(frame, person, left, foot - height, width, height, 1.0))
+    return rows.compress(walked + width < WIDTH_PX, axis=0)
 
 
 def _covered(boxes: Floats) -> Floats:

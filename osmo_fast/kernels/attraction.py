@@ -6,12 +6,10 @@ object and times in seconds: in pixels and frames, Eq. 5 is 1 for every pair.
 
 import math
 
-import numpy as np
-
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser
+from osmo_fast.kernels.lowlevel import greater, lesser, signed, unsigned
 from osmo_fast.kernels.state import State
 
 STILL = 0.02  # a distance that changes more slowly than this counts as the unchanged one of Eq. 3
@@ -63,7 +61,7 @@ def _list_pairs(state: State, i: int) -> int:
     grid, larger = state.grid, state.tracks[state.chosen[i]]
     height, count = grid.added[i].height, 0
     for n in range(grids.search(grid, larger.x.at, larger.y.at, larger.y.size, larger.y.size, 0)):
-        j = grid.found[np.uint64(count)] = grid.found[n]
+        j = grid.found[unsigned(count)] = grid.found[n]
         count += (grid.added[j].height < height) | ((grid.added[j].height == height) & (j > i))
     return count
 
@@ -80,7 +78,7 @@ def foresee(state: State, elapsed_s: float) -> None:
     k, tracks, chosen, notes = state.settings[0], state.tracks, state.chosen, state.notes
     count = 0
     for index in range(state.progress[0].tracks):
-        track, slot = tracks[index], np.uint64(count)
+        track, slot = tracks[index], unsigned(count)
         chosen[slot], notes[slot].pull, notes[slot].merged = index, 0.0, False
         grids.add(state.grid, count, track.x.at, track.y.at, track.y.size)
         count += (track.id > 0) & (track.unseen_s <= k.coast_s)
@@ -106,10 +104,10 @@ def foresee(state: State, elapsed_s: float) -> None:
 @kernel
 def join_group(state: State, index: int, detection: Record, cost: float) -> None:
     """Section 3.4: tracks that match one detection above the threshold are an occlusion group."""
-    claims, earlier = cost < -state.settings[0].group_gain, np.int64(detection.claimant)
+    claims, earlier = cost < -state.settings[0].group_gain, signed(detection.claimant)
     shared = claims & (earlier >= 0)  # no branches: they would wait for the cost, and often be mispredicted
     state.notes[index].grouped |= shared
-    state.notes[np.uint64(max(earlier, 0))].grouped |= shared
+    state.notes[unsigned(max(earlier, 0))].grouped |= shared
     detection.claimant = max(earlier, (index + 1) * claims - 1)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from osmo_fast.arrays import Ints, Records
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import LANES, between, bit_count, clip, lowest_bit, rough_log
+from osmo_fast.kernels.lowlevel import LANES, between, bit_count, clip, lowest_bit, rough_log, signed, unsigned
 
 MOST_FOUND = 256  # a search stops once it has this many, so that a heap of boxes costs linear time
 CELL_WIDTH, TALL = 1.0, 6.0  # in typical box heights, and in its widths: a row of cells is read in one run
@@ -37,13 +37,13 @@ class Grid(NamedTuple):
 
 @kernel
 def add(grid: Grid, number: int, x: float, y: float, height: float) -> None:
-    point = grid.added[np.uint64(number)]
+    point = grid.added[unsigned(number)]
     point.x, point.y, point.height = x, y, height
 
 
 @kernel
-def _line(place: float, scale: float) -> int:
-    return int(clip(place * scale, -_FARTHEST_CELL, _FARTHEST_CELL) + _FARTHEST_CELL)
+def _line(place: float | np.float32, scale: float) -> int:
+    return int(clip(float(place * scale), -_FARTHEST_CELL, _FARTHEST_CELL) + _FARTHEST_CELL)
 
 
 @kernel
@@ -96,7 +96,7 @@ def _scan(grid: Grid, first: int, end: int, box: tuple[np.float32, ...], count: 
         found = count + bit_count(inside)
         while True:  # two at a time, wanted or not: most searches then take the same branches
             for slot in range(count, count + 2):
-                grid.found[np.uint64(slot)] = grid.number[np.uint64(first + lowest_bit(inside | 1 << (LANES - 1)))]
+                grid.found[unsigned(slot)] = grid.number[unsigned(first + lowest_bit(inside | 1 << (LANES - 1)))]
                 inside &= inside - 1
             count += 2
             if not inside:
@@ -121,9 +121,9 @@ def search(grid: Grid, x: float, y: float, reach_x: float, reach_y: float, liste
                 cell = (r * stride + column) & (cells - 1)
                 end = min(cell + columns, cells)
                 count = _scan(
-                    grid, np.int64(grid.start[np.uint64(cell)]), np.int64(grid.start[np.uint64(end)]), box, count, most
+                    grid, signed(grid.start[unsigned(cell)]), signed(grid.start[unsigned(end)]), box, count, most
                 )
                 if cell + columns > cells:
-                    count = _scan(grid, 0, np.int64(grid.start[np.uint64(cell + columns - cells)]), box, count, most)
+                    count = _scan(grid, 0, signed(grid.start[unsigned(cell + columns - cells)]), box, count, most)
             return count
     return _scan(grid, 0, frame.points, box, listed, most)

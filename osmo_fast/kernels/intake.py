@@ -2,12 +2,10 @@
 
 import math
 
-import numpy as np
-
 from osmo_fast.arrays import Floats, Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import clip, greater, lesser
+from osmo_fast.kernels.lowlevel import clip, greater, lesser, unsigned
 from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.kernels.state import State
 
@@ -50,7 +48,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         least, most = lesser(score, least), greater(score, most)
         confidence = clip((score - k.score_low) * k.score_gain, 0.0, 1.0)
         x, y = left + 0.5 * width, top + 0.5 * height
-        detection = state.detections[np.uint64(count)]
+        detection = state.detections[unsigned(count)]
         detection.x, detection.y, detection.width, detection.height = x, y, width, height
         detection.confidence, detection.score, detection.label, detection.source = confidence, score, label, index
         detection.doubt = greater(typical - confidence, 0.0)

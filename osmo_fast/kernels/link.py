@@ -2,13 +2,11 @@
 
 import math
 
-import numpy as np
-
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels import motion, sizes
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
+from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, unsigned
 from osmo_fast.kernels.matching import gate, misfit_cost, other_class
 from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
@@ -82,7 +80,7 @@ def link(state: State, newcomers: int) -> None:
             for n in range(_search(state, lost, farthest)):
                 column = state.grid.found[n]
                 end = offer(pairs, first, end, column, link_cost(lost, tracks[state.chosen[column]], footage, k))
-    pairs.start[np.uint64(progress.tracks)] = end
+    pairs.start[unsigned(progress.tracks)] = end
     if end:
         solve_sparse(pairs, progress.tracks, newcomers, 0.0)
         for index in range(progress.tracks):

@@ -1,13 +1,18 @@
 """The few operations that Numba has no allocation-free or fast spelling for."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
 
 from osmo_fast.kernels.jit import kernel
+
+# Casts. An unsigned index spares Numba's test for a negative one; mixing the two kinds would make a float.
+signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], int], np.uint64)
 
 LANES = 16
 _LN2 = 0.6931471805599453

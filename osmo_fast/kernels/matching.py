@@ -2,14 +2,12 @@
 
 import math
 
-import numpy as np
-
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels import motion
 from osmo_fast.kernels.attraction import join_group, penalise_groups
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
+from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
@@ -73,7 +71,7 @@ def _search_gates(state: State, first: int, detections: int) -> int:
     for index in range(first, count):
         if listed + detections + 2 > len(state.grid.found):
             return index
-        track, note = state.tracks[np.uint64(index)], state.notes[np.uint64(index)]
+        track, note = state.tracks[unsigned(index)], state.notes[unsigned(index)]
         if track.unseen_s > k.max_lost_s:
             track.id = ENDED
         elif (track.unseen_s > k.coast_s) & (track.misses > 0):
@@ -87,10 +85,10 @@ def _search_gates(state: State, first: int, detections: int) -> int:
 @kernel
 def _offer_pairs(state: State, first: int, last: int) -> None:
     k, pairs = state.settings[0], state.pairs
-    listed, end = np.uint32(0), np.int64(pairs.start[first])
-    for index in range(np.uint32(first), np.uint32(last)):
+    listed, end = unsigned(0), signed(pairs.start[first])
+    for index in range(unsigned(first), unsigned(last)):
         track, note, row_start = state.tracks[index], state.notes[index], end
-        for n in range(listed, note.listed):
+        for n in range(listed, unsigned(note.listed)):
             column = state.grid.found[n]
             detection = state.detections[column]
             cost = pair_cost(track, note, detection, state.footage[0], k)
@@ -98,7 +96,7 @@ def _offer_pairs(state: State, first: int, last: int) -> None:
                 detection.rival = greater(-cost * (1.0 + k.force_rival * track.force), detection.rival)
                 join_group(state, index, detection, cost)
             end = offer(pairs, row_start, end, column, cost)
-        listed, pairs.start[index + 1] = note.listed, end
+        listed, pairs.start[index + unsigned(1)] = unsigned(note.listed), end
 
 
 @kernel

@@ -2,12 +2,12 @@
 
 import math
 
-import numpy as np
 from numba import types
 
 from osmo_fast.arrays import Bytes, Floats, Ints
 from osmo_fast.kernels.intake import MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY
 from osmo_fast.kernels.jit import entry
+from osmo_fast.kernels.lowlevel import signed, unsigned
 from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.kernels.state import open_state
 from osmo_fast.kernels.step import BUFFER, TABLE, step
@@ -42,9 +42,9 @@ def run(
     statuses = 0
     while cursor[ROW] < len(table):
         first = cursor[ROW]
-        frame = cursor[FRAME] if progress.tracks else np.int64(table[first, 0])  # with no tracks, a gap costs nothing
+        frame = cursor[FRAME] if progress.tracks else signed(table[first, 0])  # with no tracks, a gap costs nothing
         end = first
-        while end < len(table) and table[np.uint64(end), 0] == frame:
+        while end < len(table) and table[unsigned(end), 0] == frame:
             end += 1
         count = cursor[FRAME_ROWS] = end - first
         cursor[FRAME] = frame
@@ -53,7 +53,7 @@ def run(
         if cursor[WRITTEN] + progress.tracks > len(result):
             return statuses | NEEDS_OUTPUT
         for n in range(count):
-            given, row = table[np.uint64(first + n)], rows[n]
+            given, row = table[unsigned(first + n)], rows[n]
             row[0], row[1], row[2], row[3] = given[2], given[3], given[2] + given[4], given[3] + given[5]
             row[4], row[5] = given[6], given[7] if has_classes else NO_CLASS
         written, status = step(buffer, rows[:count], times[frame - first_timed] if len(times) else math.nan, out)
@@ -61,7 +61,7 @@ def run(
         if status & (NEEDS_ROOM | TOO_MANY):
             break
         for n in range(written):
-            box, row = out[n], result[np.uint64(cursor[WRITTEN] + n)]
+            box, row = out[n], result[unsigned(cursor[WRITTEN] + n)]
             row[0], row[1], row[2], row[3] = frame, box[4], box[0], box[1]
             row[4], row[5], row[6], row[7] = box[2] - box[0], box[3] - box[1], box[5], box[6]
             row[8] = box[7] + first if box[7] >= 0.0 else -1.0

@@ -3,11 +3,9 @@
 A camera that looks over flat ground sees heights as a straight line over the y of the foot.
 """
 
-import numpy as np
-
 from osmo_fast.arrays import Record, Records
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import clip, greater, lesser, relative_difference
+from osmo_fast.kernels.lowlevel import clip, greater, lesser, relative_difference, signed, unsigned
 
 LEAST_OBJECTS, LEAST_SAMPLES = 5, 30  # before a fit is believed
 REMEMBERED_SAMPLES = 5000.0
@@ -19,7 +17,7 @@ FASTEST_GROWTH = 1.0  # a second
 
 @kernel
 def fit_of(sizes: Records, label: float) -> Record:
-    return sizes[np.uint64(np.int64(clip(label, -1e15, 1e15)) & (len(sizes) - 1))]
+    return sizes[unsigned(signed(clip(label, -1e15, 1e15)) & (len(sizes) - 1))]
 
 
 @kernel

@@ -9,6 +9,7 @@ from numba import types
 from osmo_fast import _core
 from osmo_fast.arrays import Floats, Ints
 from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.lowlevel import unsigned
 
 PAIRS_PER_ROW = 12
 SCRATCH_PER_COLUMN = _core.LAP_SPARSE_BYTES_PER_COLUMN // 8
@@ -39,7 +40,7 @@ def offer(pairs: Pairs, first: int, end: int, column: int, cost: float) -> int:
     A row keeps its PAIRS_PER_ROW cheapest.
     """
     if end - first < PAIRS_PER_ROW:
-        pairs.column[np.uint64(end)], pairs.cost[np.uint64(end)] = column, cost
+        pairs.column[unsigned(end)], pairs.cost[unsigned(end)] = column, cost
         return end + (cost < 0.0)
     worst = first
     for pair in range(first + 1, end):

@@ -1,6 +1,5 @@
 """One frame: match, correct, start candidates, link, report, and foresee the next frame's occlusions."""
 
-import numpy as np
 from numba import types
 
 from osmo_fast.arrays import Bytes, Floats, Record
@@ -9,7 +8,7 @@ from osmo_fast.kernels.attraction import foresee
 from osmo_fast.kernels.intake import MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY, take_in, time_step
 from osmo_fast.kernels.jit import entry, kernel, routine
 from osmo_fast.kernels.link import link
-from osmo_fast.kernels.lowlevel import greater
+from osmo_fast.kernels.lowlevel import greater, signed, unsigned
 from osmo_fast.kernels.matching import match
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
 from osmo_fast.kernels.state import SPARE_SLOTS, State, open_state
@@ -38,7 +37,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
             state.detections[column_of[index]].taken = True
     proven = 0
     for index in range(count):
-        track, column = state.tracks[index], np.int64(column_of[index])
+        track, column = state.tracks[index], signed(column_of[index])
         if column < 0 and track.id == CANDIDATE:
             column = candidates.leap(state, track) if track.hits == 1 else -1
             # A frame with no detections at all may be one that the detector skipped.
@@ -63,7 +62,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
         _vote(track, detection.label)
         if track.id == CANDIDATE:
             candidates.weigh(state, track, detection)
-            state.chosen[np.uint64(proven)] = index
+            state.chosen[unsigned(proven)] = index
             proven += candidates.is_proven(state, track, dt)
     return proven
 
@@ -85,14 +84,14 @@ def _report(state: State, out: Floats) -> int:
     for index in range(progress.tracks):
         track = tracks[index]
         if track.id > 0 and (track.misses == 0 or _likely_there(track, state.footage[0], state.settings[0])):
-            row = out[np.uint64(rows)]
+            row = out[unsigned(rows)]
             x, y, half_width, half_height = track.x.at, track.y.at, 0.5 * track.x.size, 0.5 * track.y.size
             row[0], row[1], row[2], row[3] = x - half_width, y - half_height, x + half_width, y + half_height
             row[4], row[5], row[6], row[7] = track.id, track.score, track.label, track.source
             rows += 1
         if track.id != ENDED:
             if kept != index:
-                tracks[np.uint64(kept)] = track
+                tracks[unsigned(kept)] = track
             kept += 1
     progress.tracks = kept
     return rows
@@ -128,7 +127,7 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
     written = _report(state, out)
     for index in range(detections):
         if candidates.can_start(state.detections[index], k):
-            candidates.start(state, state.tracks[np.uint64(progress.tracks)], state.detections[index])
+            candidates.start(state, state.tracks[unsigned(progress.tracks)], state.detections[index])
             progress.tracks += 1
     progress.empty_frames = 0 if detections else progress.empty_frames + 1
     if survey:

@@ -79,7 +79,7 @@ def _roles(truth: Floats, classes: Collection[int] | None, distractors: Collecti
     wanted = set(classes or (present if len(present) == 1 else [PEDESTRIAN]))
     if not wanted.intersection(present):
         raise ValueError(
-            f"the truth has no class {_listed(wanted)}; pass `classes` (--classes) from those it has: {_listed(present)}"
+            f"the truth has no class {_listed(wanted)}; pass `classes` (--classes) from its own: {_listed(present)}"
         )
     if distractors is None:
         distractors = MOT17_DISTRACTORS if wanted == {PEDESTRIAN} else ()

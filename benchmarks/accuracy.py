@@ -1,0 +1,74 @@
+"""Print the accuracy tables: osmo_fast beside its peers, and what each use of the attraction force adds."""
+
+from itertools import product
+
+import numpy as np
+import pyxtrackers
+
+from benchmarks.crowds import as_frames, as_table
+from benchmarks.footage import cases, with_variations
+from osmo_fast import evaluate
+from osmo_fast.kernels.constants import Constants
+from osmo_fast.score_scale import fit_score_range
+
+JITTERS, JITTER = 6, 0.03  # one changed match changes many after it, so ablations average over nudged constants
+ABLATIONS = {
+    "All of it": {},
+    "No force": {"force_gain": 0},
+    "Without: places count for less": {"force_noise_x": 0, "force_noise_y": 0},
+    "Without: sizes count for less": {"force_size_noise": 0},
+    "Without: a wider gate": {"force_spread": 0},
+    "Without: occlusion groups (Eq. 6)": {"group_cost": 0},
+    "Without: candidates beside it are doubted": {"force_rival": 0},
+    "Without: bolder LINK": {"force_link": 0},
+    "The nearer object feels as much as the farther": {"nearer_share": 1},
+}
+
+
+def best_peer(case):
+    """The best scores of ByteTrack and OC-SORT, each with 1 s and 5 s of memory, on the same scale of scores."""
+    rows = case.detections.copy()
+    low, high = fit_score_range(rows[:, 6], 0.5) or (0, 1)
+    rows[:, 6] = np.clip((rows[:, 6] - low) / (high - low), 0, 1)
+    found = []
+    for kind, seconds in product(("ByteTrack", "OC-SORT"), (1, 5)):
+        memory = round(seconds * case.fps)
+        peer = (
+            pyxtrackers.BYTETracker(track_buffer=memory) if kind == "ByteTrack" else pyxtrackers.OCSort(max_age=memory)
+        )
+        tracks = as_table([peer.update(frame)[:, :5] for frame in as_frames(rows)], first=rows[0, 0])
+        tracks[:, 1] = tracks[:, 6]
+        found.append(evaluate(tracks, case.truth))
+    return max(found, key=lambda scores: scores["HOTA"])
+
+
+def print_cases():
+    print("| Case | HOTA | MOTA | IDF1 | IDSW | HOTA, no force | IDSW, no force | Peer HOTA | Peer IDSW |")
+    print("|---" * 9 + "|")
+    table = {}
+    for case in cases():
+        ours, plain, peer = case.score(), case.score(attraction=False), best_peer(case)
+        row = [ours[name] for name in ("HOTA", "MOTA", "IDF1", "IDSW")]
+        table[f"{case.sequence} {case.detector}"] = row + [s[name] for s in (plain, peer) for name in ("HOTA", "IDSW")]
+    columns = zip(*table.values(), strict=True)
+    table["Mean, or total"] = [sum(column) if isinstance(column[0], int) else np.mean(column) for column in columns]
+    for name, row in table.items():
+        print(f"| {name} |", *(f"{value} |" if isinstance(value, int) else f"{value:.1f} |" for value in row))
+
+
+def print_ablations():
+    print("| Tracker | HOTA | IDSW |\n|---|---|---|")
+    clips = with_variations(cases())
+    nudges = np.random.default_rng(0).lognormal(0, JITTER, (JITTERS, len(Constants())))
+    for name, changes in ABLATIONS.items():
+        scores = [
+            clip.score(Constants(*(nudge * Constants()))._replace(**changes)) for nudge in nudges for clip in clips
+        ]
+        hota, switches = np.mean([s["HOTA"] for s in scores]), sum(s["IDSW"] for s in scores) / JITTERS
+        print(f"| {name} | {hota:.2f} | {switches:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    print_cases()
+    print()
+    print_ablations()

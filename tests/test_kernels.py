@@ -1,0 +1,229 @@
+"""The Numba kernels, against plain references."""
+
+import numba
+import numpy as np
+import pytest
+from llvmlite import binding
+
+from benchmarks.crowds import crowd
+from osmo_fast import Config, assign
+from osmo_fast.engine import Engine
+from osmo_fast.kernels import attraction, grid, jit, motion, sizes, solver
+from osmo_fast.kernels.constants import Constants
+from osmo_fast.kernels.lowlevel import rough_log
+from osmo_fast.kernels.records import DETECTION, SIZE_FIT, TRACK
+from osmo_fast.kernels.state import open_state
+from osmo_fast.kernels.step import step, step_from_python
+from tests.scenes import box
+
+
+def callable_from_python(kernel):
+    return numba.njit(lambda *arguments: kernel(*arguments))
+
+
+def engine_with(slots, **options):
+    engine = Engine(30, Config(), Constants(**options))
+    engine._resize(slots + 16)
+    return engine
+
+
+def update(engine, rows):
+    count, _ = step_from_python()(engine.buffer, np.array(rows, float).reshape(-1, 5), np.nan, engine.out)
+    return engine.out[:count].copy()
+
+
+def test_rough_log_is_close_and_never_falls():
+    values = np.sort(10 ** np.random.default_rng(0).uniform(-30, 30, 20_000))
+    logs = np.array(list(map(callable_from_python(rough_log), values)))
+    assert abs(logs - np.log(values)).max() < 0.006 and (np.diff(logs) >= 0).all()
+
+
+@numba.njit
+def found_by_grid(buffer, points, queries):
+    cells = open_state(buffer).grid
+    for k, (x, y) in enumerate(points):
+        grid.add(cells, k, x, y, 10.0)
+    grid.sort(cells, len(points))
+    return [cells.found[: grid.search(cells, x, y, reach_x, reach_y, 0)].copy() for x, y, reach_x, reach_y in queries]
+
+
+@pytest.mark.parametrize("count", [0, 1, 16, 17, 96, 97, 250, 5000])
+@pytest.mark.parametrize("side", [1, 300, 5000, 10**7])
+def test_the_grid_finds_exactly_the_points_in_reach(count, side):
+    rng = np.random.default_rng(count)
+    points = rng.integers(-side, side, (count, 2)).astype(float)
+    centres = np.vstack([points[:150], rng.integers(-side, side, (50, 2))])
+    queries = np.hstack([centres, np.floor(10 ** rng.uniform(-1, 4, centres.shape))])
+    for query, found in zip(queries, found_by_grid(engine_with(count).buffer, points, queries), strict=True):
+        inside = np.flatnonzero((abs(points - query[:2]) <= query[2:]).all(axis=1))
+        assert len(set(found)) == len(found) >= min(len(inside), grid.MOST_FOUND) and set(found) <= set(inside)
+
+
+@numba.njit
+def solve_offers(buffer, cost):
+    pairs, end = open_state(buffer).pairs, 0
+    for row in range(len(cost)):
+        pairs.start[row] = first = end
+        for column in range(cost.shape[1]):
+            end = solver.offer(pairs, first, end, column, cost[row, column])
+    pairs.start[len(cost)] = end
+    solver.solve_sparse(pairs, len(cost), cost.shape[1], 0.0)
+    return pairs.column_of[: len(cost)].copy()
+
+
+def test_numba_reaches_both_solvers():
+    rng, solve_dense = np.random.default_rng(0), callable_from_python(solver.solve_dense)
+    for _ in range(100):
+        cost = rng.normal(rng.uniform(-1, 2), 1, rng.integers(0, 40, 2))
+        cost_of_cheapest = np.where(cost.argsort().argsort() < solver.PAIRS_PER_ROW, cost, np.inf)
+        dense = np.empty(len(cost), np.int32)
+        assert solve_dense(cost, 0.0, dense)
+        for columns, given in (dense, cost), (solve_offers(engine_with(40).buffer, cost), cost_of_cheapest):
+            np.testing.assert_array_equal((np.flatnonzero(columns >= 0), columns[columns >= 0]), assign(given, 0))
+    assert not solve_dense(np.full((1, 1), np.nan), 0.0, np.empty(1, np.int32))
+
+
+def test_motion_is_a_kalman_filter():
+    rng, engine, k = np.random.default_rng(0), engine_with(4), Constants()
+    update(engine, [box()])
+    track, footage, settings = engine.tracks[0], engine._head["footage"], engine._head["settings"]
+    predict, correct = map(callable_from_python, (motion.predict, motion.correct))
+    mean, cov = np.array([150.0, 0]), np.diag([track["y"]["var"], track["y"]["speed_var"]])
+    for dt in rng.uniform(0.01, 0.3, 50):
+        turning = k.typical_turning * footage["y"]["speed_var"] + k.own_turning * (mean[1] / 100) ** 2
+        move, sway = np.array([[1, dt], [0, 1]]), np.diag([k.sway * motion.SLOWER_IN_Y * dt, 0])
+        mean = move @ mean
+        cov = move @ cov @ move.T + turning * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]]) + sway
+        detection = np.zeros(1, DETECTION)[0]
+        detection["x"], detection["width"], detection["height"] = 120, 40, 100
+        detection["y"] = mean[0] + rng.uniform(-3, 3)
+        gain = cov[0] / (cov[0, 0] + footage["y"]["noise"])
+        mean, cov = mean + gain * (detection["y"] - mean[0]), cov - np.outer(gain, cov[0])
+        track["age_s"] += dt
+        predict(track, dt, footage, settings), correct(track, detection, footage, settings)
+        got = [track["y"][name] for name in ("at", "speed", "var", "cov", "speed_var")]
+        np.testing.assert_allclose(got, [*mean, *cov[np.triu_indices(2)]], rtol=1e-9)
+
+
+def test_the_size_fit_is_least_squares_and_outlives_wild_boxes():
+    rng, fit, observe = np.random.default_rng(0), np.zeros(1, SIZE_FIT)[0], callable_from_python(sizes.observe)
+    foot = rng.uniform(300, 900, 400)
+    height = 0.2 * foot + rng.normal(20, 5, 400)
+    track = np.zeros(1, TRACK)[0]
+    for y, size in [(0, 1e9), (0, 1e9), *zip(foot - height / 2, height, strict=True), (1e12, 100), (500, 1e-3)]:
+        track["y"]["at"], track["y"]["size"] = y, size
+        observe(fit, track)
+    assert fit["slope"] == pytest.approx(np.polyfit(foot[2:], height[2:], 1)[0], rel=0.02)
+    assert fit["height"] == pytest.approx(height[2:].mean())
+
+
+def is_attracted(distance, closing, reach):
+    """Eqs. 2 to 4 as printed, for (X, Y) and then for (Y, X)."""
+    for x, y in (0, 1), (1, 0):
+        if closing[x] <= attraction.STILL:
+            continue
+        if closing[y] > attraction.STILL:
+            return True
+        if distance[y] < reach[y] and (
+            closing[y] >= -attraction.STILL
+            or (reach[y] - distance[y]) / -closing[y] > (distance[x] - reach[x]) / closing[x]
+        ):
+            return True
+    return False
+
+
+def plain_forces(centre, size, speed, k):
+    forces = np.zeros(len(centre))
+    for i, j in np.argwhere(size[:, None, 1] > size[:, 1]):
+        height, offset = size[i, 1], centre[j] - centre[i]
+        distance, reach = abs(offset) / height, (size[i] + size[j]) / 2 / height
+        closing = (speed[i] - speed[j]) * np.sign(offset) / height
+        low, high = centre[[i, j]] - size[[i, j]] / 2, centre[[i, j]] + size[[i, j]] / 2
+        overlap = (high.min(axis=0) - low.max(axis=0)).clip(0).prod() / size[[i, j]].prod(axis=1).min()
+        if (distance <= 1).all() and overlap <= 0.4 and is_attracted(distance, closing, reach):
+            exponent = k.force_gain * (abs(closing).sum() + attraction.LEAST_PULL) * (1 - distance).prod()
+            shares = [k.nearer_share, 1] if high[0, 1] > high[1, 1] else [1, k.nearer_share]
+            forces[[i, j]] = np.maximum(forces[[i, j]], 1 - np.exp(-exponent * np.array(shares)))
+    return np.where(forces > attraction.NEGLIGIBLE, forces, 0)
+
+
+@numba.njit
+def foresee(buffer, elapsed_s):
+    attraction.foresee(open_state(buffer), elapsed_s)
+
+
+def engine_holding(centre, size, speed):
+    engine = engine_with(len(centre))
+    engine._head["progress"]["tracks"] = len(centre)
+    engine.tracks[:] = np.zeros(1, TRACK)
+    engine.tracks["id"] = 1
+    for name, values in {"at": centre, "size": size, "speed": speed}.items():
+        engine.tracks["x"][name], engine.tracks["y"][name] = np.transpose(values)
+    return engine
+
+
+@pytest.mark.parametrize("count", [0, 1, 40, 150])
+def test_forces_follow_the_paper(count):
+    rng = np.random.default_rng(count)
+    centre, speed = rng.uniform(0, 130 * count**0.5, (count, 2)), rng.choice([-60, -1, 0, 0, 1, 80], (count, 2))
+    size = rng.uniform(40, 160, (count, 1)) * rng.uniform([0.3, 1], [1.5, 1], (count, 2))
+    engine = engine_holding(centre, size, speed)
+    foresee(engine.buffer, 0.1)
+    np.testing.assert_allclose(engine.tracks["force"], plain_forces(centre, size, speed, Constants()), atol=1e-9)
+    assert (engine.tracks["force"] > 0).sum() >= count // 3
+
+
+@pytest.mark.parametrize("apart, left", [(10, 0.5), (300, 0.5 * np.exp(-0.1 * attraction.FADING))])
+def test_a_force_lasts_until_the_objects_part(apart, left):
+    engine = engine_holding([[0, 0], [apart, 0]], [[40, 100]] * 2, [[50, 0], [-50, 0]])
+    engine.tracks["force"] = 0.5
+    foresee(engine.buffer, 0.1)
+    assert engine.tracks["force"].tolist() == pytest.approx([left] * 2)
+
+
+@pytest.mark.parametrize("options, winner", [({}, 1), ({"group_cost": 0}, 2), ({"group_gain": 100}, 2)])
+def test_in_an_occlusion_group_a_shared_box_goes_to_the_object_that_stays_in_view(options, winner):
+    engine = engine_with(8, force_spread=0, **options)
+    for _ in range(30):
+        update(engine, [box(100), box(110)])
+    engine.tracks["force"] = 0, 0.8
+    rows = update(engine, [box(105.5)])
+    assert rows[rows[:, 7] == 0, 4].tolist() == [winner]
+
+
+@pytest.mark.parametrize("attract", [True, False])
+def test_the_option_sets_the_force_to_zero(attract):
+    engine = Engine(30, Config(attraction=attract))
+    engine._resize(200)
+    for frame in crowd(50, 30):
+        update(engine, frame)
+    assert engine.tracks["force"].any() == attract
+
+
+def test_the_step_links_without_python():
+    types = numba.types
+    bytes_at, floats_at = types.CPointer(types.uint8), types.CPointer(types.float64)
+
+    @numba.cfunc(types.int64(bytes_at, floats_at, types.int64, floats_at), error_model="numpy")
+    def exported(state, rows, count, out):
+        return step(numba.carray(state, 1), numba.carray(rows, (count, 6)), np.nan, numba.carray(out, (1, 8)))[0]
+
+    module = binding.parse_assembly(exported.inspect_llvm())
+    for function in module.functions:
+        if not function.is_declaration and function.name != exported.native_name:
+            function.linkage = "internal"
+    machine = binding.Target.from_default_triple().create_target_machine()
+    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(3))
+    builder.getModulePassManager().run(module, builder)
+    needed = {function.name for function in module.functions if function.is_declaration}
+    assert {name for name in needed if not name.startswith("llvm.")} <= {"osmo_lap_sparse", "sqrt", "exp"}
+
+
+def test_an_edit_to_any_kernel_changes_the_cache_key(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "PACKAGE", tmp_path)
+    (tmp_path / "kernels").mkdir()
+    digests = set()
+    for text in "a = 1", "a = 2":
+        (tmp_path / "kernels" / "callee.py").write_text(text)
+        digests.add(jit._sources_digest.__wrapped__())
+    assert len(digests) == 2
