@@ -16,7 +16,6 @@ ABLATIONS = {
     "All of it": {},
     "No force": {"force_gain": 0},
     "Without: places count for less": {"force_noise_x": 0, "force_noise_y": 0},
-    "Without: sizes count for less": {"force_size_noise": 0},
     "Without: a wider gate": {"force_spread": 0},
     "Without: occlusion groups (Eq. 6)": {"group_cost": 0},
     "Without: candidates beside it are doubted": {"force_rival": 0},
@@ -34,7 +33,7 @@ def best_peer(case):
     for kind, seconds in product(("ByteTrack", "OC-SORT"), (1, 5)):
         memory = round(seconds * case.fps)
         peer = (
-            pyxtrackers.BYTETracker(track_buffer=memory) if kind == "ByteTrack" else pyxtrackers.OCSort(max_age=memory)
+            pyxtrackers.BYTETracker(track_buffer=memory) if kind == "ByteTrack" else pyxtrackers.OCSort(0.5, max_age=memory)
         )
         tracks = as_table([peer.update(frame)[:, :5] for frame in as_frames(rows)], first=rows[0, 0])
         tracks[:, 1] = tracks[:, 6]

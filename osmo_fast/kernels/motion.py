@@ -6,7 +6,7 @@ from osmo_fast.kernels.lowlevel import greater, lesser
 
 SLOWER_IN_Y = 0.25  # on the ground, variances of motion are this much smaller up the picture than across it
 NEWCOMER_SPEED = 2.5  # a new object's speed variance, over the typical one
-YOUNG_HITS = 5
+YOUNG_HITS, YOUNG_S = 5, 0.15  # a track is young until it is past both
 SURPRISE = 4.0  # squared deviations that an error may have before it is put down to a wrong speed
 LONGEST_GROWTH_S = 0.2  # perspective changes a size by no more than this much time's worth in one step
 
@@ -71,7 +71,7 @@ def size_misfit(track: Record, width: float, height: float, footage: Record) -> 
 def _doubt_speed(axis: Record, error: float, noise: float, track: Record, k: Record) -> None:
     """Make room for an error that is too large to be noise."""
     excess = greater(error * error - SURPRISE * (axis.var + noise), 0.0)
-    if track.hits < YOUNG_HITS:  # it has been far faster than most objects all along
+    if (track.hits < YOUNG_HITS) | (track.age_s < YOUNG_S):  # it has been far faster than most objects all along
         axis.var += excess
         axis.cov += excess / track.age_s
         axis.speed_var += excess / track.age_s**2
@@ -99,8 +99,7 @@ def correct(track: Record, detection: Record, footage: Record, k: Record) -> Non
     doubt = (1.0 + k.doubt_noise * detection.doubt) * (1.0 + k.misfit_noise * misfit)
     across = doubt * (1.0 + k.force_noise_x * track.force) * noise_x(track, footage)
     up = doubt * (1.0 + k.force_noise_y * track.force) * footage.y.noise
-    size_doubt = doubt * (1.0 + k.force_size_noise * track.force)
-    size_across, size_up = size_doubt * footage.x.size_noise, size_doubt * footage.y.size_noise
+    size_across, size_up = doubt * footage.x.size_noise, doubt * footage.y.size_noise
     per_height = 1.0 / track.y.size
     _doubt_speed(track.x, (detection.x - track.x.at) * per_height, across, track, k)
     _doubt_speed(track.y, (detection.y - track.y.at) * per_height, up, track, k)
