@@ -33,7 +33,9 @@ def best_peer(case):
     for kind, seconds in product(("ByteTrack", "OC-SORT"), (1, 5)):
         memory = round(seconds * case.fps)
         peer = (
-            pyxtrackers.BYTETracker(track_buffer=memory) if kind == "ByteTrack" else pyxtrackers.OCSort(0.5, max_age=memory)
+            pyxtrackers.BYTETracker(track_buffer=memory)
+            if kind == "ByteTrack"
+            else pyxtrackers.OCSort(0.5, max_age=memory)
         )
         tracks = as_table([peer.update(frame)[:, :5] for frame in as_frames(rows)], first=rows[0, 0])
         tracks[:, 1] = tracks[:, 6]

@@ -7,7 +7,9 @@ def pytest_terminal_summary(terminalreporter, config):
     groups = defaultdict(dict)
     for result in config._benchmarksession.benchmarks:
         if result.stats.data:
-            groups[result.group][(result.params or {}).get("who", "osmo_fast")] = result.stats.min / result.extra_info["per"]
+            groups[result.group][(result.params or {}).get("who", "osmo_fast")] = (
+                result.stats.min / result.extra_info["per"]
+            )
     terminalreporter.write_line("| Job | osmo_fast, µs | Fastest peer, µs | Ratio |\n|---|---|---|---|")
     for group, times in groups.items():
         ours, peer = times.pop("osmo_fast", float("nan")), min(times, key=times.get, default=None)

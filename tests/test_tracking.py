@@ -99,6 +99,12 @@ def test_an_object_that_leaves_where_another_left_gets_no_box():
     assert ids(results) == [1, 2] and len(results[-1]) == 0
 
 
+def test_who_enters_where_another_just_left_is_a_stranger():
+    leaving = [[box(100 + 4 * k)] for k in range(90)]
+    results = run(leaving + [None] * 200 + leaving + [None] * 20 + leaving[::-1])
+    assert ids(results) == [1, 2, 3]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_two_who_cross_keep_their_ids(seed):
     rng, frames = np.random.default_rng(seed), []

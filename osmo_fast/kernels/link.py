@@ -5,12 +5,15 @@ import math
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels import motion, sizes
+from osmo_fast.kernels.footage import share_outside
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, unsigned
 from osmo_fast.kernels.matching import gate, misfit_cost, other_class
 from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
+
+LEAVING_COST = 8.0  # of coming back from wholly beyond the picture's edge: more likely a stranger is coming in
 
 
 @kernel
@@ -48,6 +51,7 @@ def link_cost(lost: Record, newcomer: Record, footage: Record, k: Record) -> flo
         return math.inf
     size = k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
     cost = lesser(_straight_cost(lost, newcomer, size, footage, k), _turned_cost(lost, newcomer, size, footage, k))
+    cost += LEAVING_COST * share_outside(footage, lost)
     return float(cost - k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.force_link * lost.force)
 
 
