@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from osmo_fast import Config, evaluate
+from osmo_fast import Config, Scene, evaluate
 from osmo_fast.engine import Engine
 from osmo_fast.io import read_mot
 from osmo_fast.io.sequence import find_fps
 from osmo_fast.kernels.constants import Constants
-from osmo_fast.score_scale import fit_score_range
-from osmo_fast.sequences import run_online
+from osmo_fast.recording import Recording
 
 DATA = Path(os.environ.get("OSMO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 TRAINED_ON_FIRST_HALF = {"yolox"}
@@ -25,6 +24,7 @@ class Case:
     fps: float
     detections: np.ndarray
     truth: np.ndarray
+    scene: Scene | None = None
 
     def backwards(self):
         """The same footage played in reverse: as good a test, with other entries and other occlusions."""
@@ -41,10 +41,11 @@ class Case:
         return replace(self, detections=detections, truth=truth)
 
     def score(self, constants=Constants(), **options):  # noqa: B008
-        config = Config(**options)
-        config = replace(config, score_range=fit_score_range(self.detections[:, 6], config.start_score))
-        tracks, _ = run_online(Engine(self.fps, config, constants), self.detections)
-        return evaluate(tracks, self.truth)
+        return evaluate(self.track(constants, **options), self.truth)
+
+    def track(self, constants=Constants(), **options):  # noqa: B008
+        recording = Recording.open(self.detections, self.fps, None, None, None, Config(**options))
+        return recording.run(Engine(self.fps, recording.config, self.scene, constants))
 
 
 def cases():

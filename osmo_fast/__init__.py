@@ -3,7 +3,8 @@
 from osmo_fast._core import assign
 from osmo_fast.config import Config
 from osmo_fast.metrics import evaluate
-from osmo_fast.sequences import track
+from osmo_fast.scene import Scene
+from osmo_fast.sequences import learn_scene, track
 from osmo_fast.tracker import Tracker
 
-__all__ = ["Config", "Tracker", "assign", "evaluate", "track"]
+__all__ = ["Config", "Scene", "Tracker", "assign", "evaluate", "learn_scene", "track"]

@@ -8,6 +8,7 @@ import numpy as np
 
 FPS_LIMITS = (1e-4, 1e5)
 LONGEST_LOST_S = 3600.0
+LONGEST_SIDE_PX, MOST_PIXELS = 16_384, 2**26  # 8K is 7,680 by 4,320: half of that many
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +18,7 @@ class Config:
     Attributes:
         max_lost_s: How long an unseen object keeps its id. Raising it bridges longer gaps, and risks handing
             the id to a stranger.
+        max_hidden_s: The same for an object behind one of the scene's obstacles.
         start_score: The least score, on the scale of 0 to 1, that can start a track. Raising it drops false
             tracks, and faint objects with them.
         keep_score: The least score that can continue a track. Raising it saves time, and breaks tracks sooner.
@@ -28,6 +30,7 @@ class Config:
     """
 
     max_lost_s: float = 5.0
+    max_hidden_s: float = 30.0
     start_score: float = 0.5
     keep_score: float = 0.1
     score_range: tuple[float, float] | None = None
@@ -37,6 +40,7 @@ class Config:
 
     def __post_init__(self) -> None:
         check_number("max_lost_s", self.max_lost_s, 0, LONGEST_LOST_S)
+        check_number("max_hidden_s", self.max_hidden_s, 0, LONGEST_LOST_S)
         check_number("start_score", self.start_score, 0, 1, "; for scores on another scale, set `score_range`")
         check_number("keep_score", self.keep_score, 0, 1)
         for name in ("attraction", "predict_hidden", "size_filter"):
@@ -50,6 +54,19 @@ def check_number(name: str, value: object, least: float, most: float, hint: str 
     if not isinstance(value, Real) or not least <= float(value) <= most:
         raise ValueError(f"`{name}` is {value!r}; pass a number from {least:g} to {most:g}{hint}")
     return float(value)
+
+
+def check_size(size: tuple[int, int]) -> tuple[int, int]:
+    """Return a picture's width and height as whole numbers."""
+    sides = np.asarray(size)
+    if sides.shape != (2,) or sides.dtype.kind not in "uif" or not (sides >= 1).all() or (sides != sides.round()).any():
+        raise ValueError(f"the picture's size is {size!r}; pass (width, height) in whole pixels")
+    if sides.max() > LONGEST_SIDE_PX or sides.prod(dtype=float) > MOST_PIXELS:
+        raise ValueError(
+            f"the picture is {sides[0]:.0f}x{sides[1]:.0f}; the limit is {LONGEST_SIDE_PX:,} pixels a side, "
+            f"and {MOST_PIXELS:,} in all"
+        )
+    return int(sides[0]), int(sides[1])
 
 
 def _checked_range(given: tuple[float, float]) -> tuple[float, float]:

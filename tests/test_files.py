@@ -90,7 +90,7 @@ def test_a_run_stopped_half_way_leaves_the_older_file(tmp_path):
     out = tmp_path / "out.txt"
     out.write_text("older")
     with pytest.raises(KeyboardInterrupt), replacing(out) as file:
-        file.write("half")
+        file.write(b"half")
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == [out] and out.read_text() == "older"
 

@@ -22,7 +22,7 @@ def callable_from_python(kernel):
 
 
 def engine_with(slots, **options):
-    engine = Engine(30, Config(), Constants(**options))
+    engine = Engine(30, Config(), None, Constants(**options))
     engine._resize(slots + 16)
     return engine
 

@@ -1,10 +1,10 @@
 // LAPJV over a full matrix, in vectorised sweeps of one row. Mostly forbidden matrices go to the sparse solver.
 #include <cmath>
-#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "../simd.hpp"
 #include "augment.hpp"
 #include "sweeps.hpp"
 
@@ -15,14 +15,10 @@ constexpr std::size_t kSparseBelowOneIn = 8;
 constexpr double kLargestSafeCost = 0x1p960;  // sums of 2^63 such costs stay finite
 constexpr double kShrink = 0x1p-64;
 
-// The widest vectors that this CPU has. OSMO_SIMD=avx2 or OSMO_SIMD=baseline caps them.
 const Sweeps& widest_sweeps() {
 #ifdef OSMO_X86
-  const char* setting = std::getenv("OSMO_SIMD");
-  const std::string cap = setting ? setting : "";
-  __builtin_cpu_init();
-  if (cap != "baseline" && cap != "avx2" && __builtin_cpu_supports("avx512f")) return kSweepsAvx512;
-  if (cap != "baseline" && __builtin_cpu_supports("avx2")) return kSweepsAvx2;
+  if (widest_simd() == Simd::kAvx512) return kSweepsAvx512;
+  if (widest_simd() == Simd::kAvx2) return kSweepsAvx2;
 #endif
   return kSweepsBaseline;
 }

@@ -50,7 +50,10 @@ Returns:
 
 }  // namespace
 
+void bind_maps(py::module_& module);
+
 PYBIND11_MODULE(_core, module) {
+  bind_maps(module);
   module.def("assign", &assign, py::arg("cost"), py::arg("max_cost") = std::numeric_limits<double>::infinity(),
              kAssignDoc);
   module.attr("LAP_DENSE_ADDRESS") = reinterpret_cast<uintptr_t>(&osmo::try_lap_dense);

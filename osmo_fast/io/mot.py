@@ -16,7 +16,7 @@ LARGEST_WHOLE = 2.0**53  # up to here float64 holds every whole number
 LEAST_COLUMNS = 6
 LAYOUT = "frame, id, left, top, width, height[, score, ...]"
 _ROWS_PER_WRITE = 50_000
-_LINE = "%d,%d,%.8g,%.8g,%.8g,%.8g,%.6g,-1,-1,-1\n"
+_LINE = b"%d,%d,%.8g,%.8g,%.8g,%.8g,%.6g,-1,-1,-1\n"
 
 # Header names that say what a column is, by the column where each belongs. None belongs nowhere.
 _PLACES = {

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
@@ -20,17 +20,17 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """Open a text file that takes the place of `path` once it is complete."""
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` once it is complete."""
     check_output(path, [])
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        with path.open("w", newline="\n") as file:
+        with path.open("wb") as file:
             yield file
         return
     target = path.resolve()
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("x", newline="\n") as file:
+        with partial.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, partial)
             yield file

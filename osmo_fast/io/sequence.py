@@ -27,17 +27,27 @@ def find_seqinfo(table: Path) -> Path | None:
 
 def find_fps(table: Path) -> float | None:
     """Return the frame rate that the file's seqinfo.ini states, if there is one."""
+    return _stated(table, "frameRate", "--fps")
+
+
+def find_size(table: Path) -> tuple[int, int] | None:
+    """The same for the picture's width and height."""
+    width, height = (_stated(table, key, "--size") for key in ("imWidth", "imHeight"))
+    return (round(width), round(height)) if width and height else None
+
+
+def _stated(table: Path, key: str, option: str) -> float | None:
     seqinfo = find_seqinfo(table)
     if seqinfo is None:
         return None
     ini = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
     try:
         ini.read_string(read_text(seqinfo), seqinfo.name)
-        stated = ini.get("Sequence", "frameRate", fallback=None)
-        fps = None if stated is None else float(stated)
-        if fps is not None and not 0 < fps < math.inf:
+        stated = ini.get("Sequence", key, fallback=None)
+        value = float(stated) if stated else None
+        if value is not None and not 0 < value < math.inf:
             raise ValueError(f"it is {stated}")
     except (configparser.Error, ValueError) as error:
         cause = " ".join(str(error).split())
-        raise ValueError(f"{seqinfo.resolve()}: cannot read frameRate ({cause}); mend it or pass --fps") from None
-    return fps
+        raise ValueError(f"{seqinfo.resolve()}: cannot read {key} ({cause}); mend it or pass {option}") from None
+    return value

@@ -8,6 +8,7 @@ from osmo_fast.kernels import motion, sizes
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
 from osmo_fast.kernels.matching import other_class
+from osmo_fast.kernels.obstacles import in_search_area
 from osmo_fast.kernels.records import CANDIDATE
 from osmo_fast.kernels.state import State
 
@@ -39,7 +40,10 @@ def _oddness(state: State, track: Record) -> float:
 @kernel
 def is_proven(state: State, track: Record, dt: float) -> bool:
     k = state.settings[0]
-    enough = track.evidence > k.evidence_needed - k.evidence_per_rate * rough_log(15.0 * dt)
+    needed = k.evidence_needed - k.evidence_per_rate * rough_log(15.0 * dt)
+    if k.map_layers and in_search_area(state, track, track.x.at, track.y.at):
+        needed *= k.exit_evidence
+    enough = track.evidence > needed
     lasted = track.hits >= PATIENCE_HITS and (track.age_s >= PATIENCE_S or track.evidence == LEAPT)
     if not (enough or lasted):
         return False
@@ -57,7 +61,7 @@ def can_start(detection: Record, k: Record) -> bool:
 @kernel
 def start(state: State, track: Record, detection: Record) -> None:
     motion.start(track, detection, state.footage[0])
-    track.unseen_s = track.age_s = track.evidence = track.growth = track.force = 0.0
+    track.unseen_s = track.age_s = track.evidence = track.growth = track.force = track.out_s = track.hidden = 0.0
     track.id, track.hits, track.misses, track.source = CANDIDATE, 1, 0, detection.source
     track.score, track.label, track.votes = detection.score, detection.label, 1
     weigh(state, track, detection)

@@ -6,6 +6,7 @@ from osmo_fast.arrays import Floats, Record
 from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import clip, greater, lesser, unsigned
+from osmo_fast.kernels.obstacles import HIDDEN, IGNORED, covered
 from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.kernels.state import State
 
@@ -24,7 +25,7 @@ def time_step(progress: Record, timestamp: float, k: Record) -> float:
     dt = k.frame_s
     if math.isfinite(timestamp):
         if timestamp > progress.clock_s:
-            dt = clip(timestamp - progress.clock_s, SHORTEST_STEP_S, 2.0 * k.max_lost_s)
+            dt = clip(timestamp - progress.clock_s, SHORTEST_STEP_S, 2.0 * k.max_hidden_s)
         progress.clock_s = timestamp
     else:
         progress.clock_s += dt
@@ -54,7 +55,8 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         detection.doubt = greater(typical - confidence, 0.0)
         detection.rival, detection.claimant, detection.taken = 0.0, -1, False
         grids.add(state.grid, count, x, y, height)
-        count += confidence >= k.keep_score
+        ignored = k.map_layers > IGNORED and covered(state, IGNORED, x, y, width, height) > HIDDEN
+        count += (confidence >= k.keep_score) & (not ignored)
     grids.sort(state.grid, count)
 
     if not k.scale_known and (least < 0.0 or most > 1.0):

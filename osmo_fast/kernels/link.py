@@ -4,7 +4,7 @@ import math
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import motion, sizes
+from osmo_fast.kernels import motion, obstacles, sizes
 from osmo_fast.kernels.footage import share_outside
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, unsigned
@@ -13,6 +13,7 @@ from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
 
+OBSTACLE_REACH = 3.0  # in heights
 LEAVING_COST = 8.0  # of coming back from wholly beyond the picture's edge: more likely a stranger is coming in
 
 
@@ -34,25 +35,43 @@ def _straight_cost(lost: Record, newcomer: Record, size_misfit: float, footage: 
 
 
 @kernel
-def _turned_cost(lost: Record, newcomer: Record, size_misfit: float, footage: Record, k: Record) -> float:
-    """It stopped or turned: compare where one was last seen with where the other was first seen."""
-    height, gap_s = lost.y.size, lost.unseen_s - newcomer.age_s
-    off_x = newcomer.x.at - newcomer.x.speed * newcomer.age_s - (lost.x.at - lost.x.speed * lost.unseen_s)
-    off_y = newcomer.y.at - newcomer.y.speed * newcomer.age_s - (lost.y.at - lost.y.speed * lost.unseen_s)
-    var_x = 2.0 * motion.noise_x(lost, footage) + (footage.x.speed_var + (newcomer.x.speed / height) ** 2) * gap_s**2
-    var_y = 2.0 * footage.y.noise + (footage.y.speed_var + (newcomer.y.speed / height) ** 2) * gap_s**2
-    return float(_place_cost((off_x / height, off_y / height), (var_x, var_y), size_misfit, k) + k.turn_cost)
+def _unseen_way(lost: Record, newcomer: Record, unseen_s: float, age_s: float) -> float:
+    """From where one was last seen to where the other was first seen."""
+    return float(newcomer.at - newcomer.speed * age_s - (lost.at - lost.speed * unseen_s))
 
 
 @kernel
-def link_cost(lost: Record, newcomer: Record, footage: Record, k: Record) -> float:
-    """Negative when the two are more likely one object than two."""
+def _turned_cost(
+    lost: Record, newcomer: Record, way: tuple[float, float], size_misfit: float, footage: Record, k: Record
+) -> float:
+    """It stopped or turned: the way is one that it could have gone in the time."""
+    height, gap_s = lost.y.size, lost.unseen_s - newcomer.age_s
+    var_x = 2.0 * motion.noise_x(lost, footage) + (footage.x.speed_var + (newcomer.x.speed / height) ** 2) * gap_s**2
+    var_y = 2.0 * footage.y.noise + (footage.y.speed_var + (newcomer.y.speed / height) ** 2) * gap_s**2
+    return _place_cost((way[0] / height, way[1] / height), (var_x, var_y), size_misfit, k)
+
+
+@kernel
+def link_cost(state: State, lost: Record, newcomer: Record) -> float:
+    """OSMO's Eq. 2, less a gain: negative when the two are more likely one object than two."""
+    k, footage = state.settings[0], state.footage[0]
     if lost.unseen_s <= newcomer.age_s or other_class(lost.label, newcomer.label):  # seen together, or unlike
         return math.inf
     size = k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
-    cost = lesser(_straight_cost(lost, newcomer, size, footage, k), _turned_cost(lost, newcomer, size, footage, k))
-    cost += LEAVING_COST * share_outside(footage, lost)
-    return float(cost - k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.force_link * lost.force)
+    way_x = _unseen_way(lost.x, newcomer.x, lost.unseen_s, newcomer.age_s)
+    way_y = _unseen_way(lost.y, newcomer.y, lost.unseen_s, newcomer.age_s)
+    turned = _turned_cost(lost, newcomer, (way_x, way_y), size, footage, k)
+    cost = math.inf
+    if lost.unseen_s <= k.max_lost_s:
+        cost = lesser(_straight_cost(lost, newcomer, size, footage, k), turned + k.turn_cost)
+        cost += LEAVING_COST * share_outside(footage, lost) - k.force_link * lost.force
+        cost -= k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.z_else * (lost.out_s > 0)
+    if lost.out_s and obstacles.shares_obstacle(state, lost, newcomer, way_x, way_y):
+        misfit, log_var = obstacles.scene_misfit(lost, newcomer, way_x, way_y, k)
+        passed = misfit_cost(misfit + k.z_size*size, k) + log_var if lost.out_s < math.inf else math.inf
+        gain = k.exit_gain * (1.0 - lost.unseen_s / k.max_hidden_s)
+        cost = lesser(lesser(passed, turned + k.stop_cost) - gain, cost)
+    return float(cost)
 
 
 @kernel
@@ -62,14 +81,15 @@ def _search(state: State, lost: Record, farthest: float) -> int:
     reach_x, reach_y = gate(lost, var_x, var_y)
     gone_x, gone_y = lost.x.speed * lost.unseen_s, lost.y.speed * lost.unseen_s
     gone = greater(abs(gone_x) + abs(gone_y), farthest * lost.y.size)
+    if lost.out_s:  # it may come out anywhere round the obstacle
+        gone += OBSTACLE_REACH * lost.y.size
     return grids.search(state.grid, lost.x.at - gone_x, lost.y.at - gone_y, reach_x + gone, reach_y + gone, 0)
 
 
 @kernel
 def link(state: State, newcomers: int) -> None:
     """Give ids to the tracks listed in `state.chosen`: a lost track's, or new ones."""
-    k, footage, progress = state.settings[0], state.footage[0], state.progress[0]
-    tracks, pairs = state.tracks, state.pairs
+    progress, tracks, pairs = state.progress[0], state.tracks, state.pairs
     farthest = 0.0  # in heights
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
@@ -83,7 +103,7 @@ def link(state: State, newcomers: int) -> None:
         if lost.id > 0 and lost.misses > 0:
             for n in range(_search(state, lost, farthest)):
                 column = state.grid.found[n]
-                end = offer(pairs, first, end, column, link_cost(lost, tracks[state.chosen[column]], footage, k))
+                end = offer(pairs, first, end, column, link_cost(state, lost, tracks[state.chosen[column]]))
     pairs.start[unsigned(progress.tracks)] = end
     if end:
         solve_sparse(pairs, progress.tracks, newcomers, 0.0)

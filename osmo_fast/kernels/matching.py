@@ -49,6 +49,7 @@ def _expect(note: Record, track: Record, footage: Record, k: Record) -> None:
     note.weight_x, note.weight_y, note.grouped = per_area / var_x, per_area / var_y, False
     # Time unseen makes a track vague, and that costs. A low frame rate does too, but that must not forbid a match.
     note.vagueness = lesser(k.vagueness_cost * rough_log(var_x * var_y / (noise_x * noise_y)), VAGUEST + track.misses)
+    note.vagueness += k.hidden_cost * track.hidden + k.z_out * (track.out_s > 0)
 
 
 @kernel
@@ -72,7 +73,7 @@ def _search_gates(state: State, first: int, detections: int) -> int:
         if listed + detections + 2 > len(state.grid.found):
             return index
         track, note = state.tracks[unsigned(index)], state.notes[unsigned(index)]
-        if track.unseen_s > k.max_lost_s:
+        if track.unseen_s > (k.max_hidden_s if track.out_s else k.max_lost_s):
             track.id = ENDED
         elif (track.unseen_s > k.coast_s) & (track.misses > 0):
             track.growth = 0.0

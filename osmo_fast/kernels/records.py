@@ -22,6 +22,7 @@ SETTINGS = _record(
     **dict.fromkeys(Constants._fields, REAL),
     frame_s=REAL,
     max_lost_s=REAL,
+    max_hidden_s=REAL,
     start_score=REAL,
     keep_score=REAL,
     score_low=REAL,
@@ -30,6 +31,10 @@ SETTINGS = _record(
     attraction=np.bool_,
     predict_hidden=np.bool_,
     size_filter=np.bool_,
+    map_scale=REAL,  # the scene's maps, in cells a pixel
+    map_layers=WHOLE,  # 0 with no obstacles, 2 with zones to ignore
+    map_rows=WHOLE,
+    map_columns=WHOLE,
     capacity=WHOLE,  # slots in each per-object region of the state
 )
 
@@ -54,6 +59,8 @@ TRACK = _record(
     label=REAL,  # the majority class
     growth=REAL,  # relative change of size a second, from perspective
     force=REAL,  # 0 to 1: how surely it is about to hide another object, or be hidden
+    out_s=REAL,  # if it was lost at an obstacle: the `unseen_s` at which it should be out. Otherwise 0.
+    hidden=REAL,  # while it is unseen: the share of its predicted box that obstacles cover
     id=WHOLE,  # CANDIDATE, ENDED, or from 1
     hits=WHOLE,
     votes=WHOLE,  # the lead of `label`
@@ -110,7 +117,7 @@ FOOTAGE = _record(x=AXIS_FOOTAGE, y=AXIS_FOOTAGE, confidence=AVERAGE)
 
 # One class's height as a line over the y of the box's foot: running means and covariances.
 SIZE_FIT = _record(
-    objects=REAL, samples=REAL, foot=REAL, height=REAL, foot_var=REAL, cov=REAL, slope=REAL, residual_var=REAL
+    label=REAL, objects=REAL, samples=REAL, foot=REAL, height=REAL, foot_var=REAL, cov=REAL, slope=REAL, residual_var=REAL
 )
 
 PROGRESS = _record(

@@ -33,6 +33,7 @@ def observe(fit: Record, track: Record) -> None:
     if fit.samples > 0.0 and not alike:
         fit.samples -= 1.0  # one wild box cannot spoil the fit, and a majority of them starts it afresh
         return
+    fit.label = track.label
     fit.samples = lesser(fit.samples + 1.0, REMEMBERED_SAMPLES)
     share = 1.0 / fit.samples
     if fit.samples == 1.0:

@@ -1,6 +1,7 @@
 """A tracker's whole state: one buffer of bytes that the caller owns, and typed views into it.
 
-The buffer starts with what lasts from frame to frame, in the order of `HEAD`, then the tracks. The rest is scratch.
+The buffer starts with what lasts from frame to frame, in the order of `HEAD`, then the tracks. Scratch follows,
+and last the scene's maps.
 """
 
 from itertools import accumulate
@@ -58,6 +59,7 @@ class State(NamedTuple):
     notes: Records
     grid: Grid
     pairs: Pairs
+    maps: Ints  # (layers * rows * columns) int32: the scene's summed-area tables
 
 
 @kernel
@@ -68,7 +70,8 @@ def _region(capacity: int, index: int) -> tuple[int, int]:
 @kernel
 def open_state(buffer: Bytes) -> State:
     settings = view(buffer, (0, 1), SETTINGS)
-    n = settings[0].capacity
+    k = settings[0]
+    n = k.capacity
     return State(
         settings,
         view(buffer, (_PROGRESS_AT, 1), PROGRESS),
@@ -94,4 +97,5 @@ def open_state(buffer: Bytes) -> State:
             view(buffer, _region(n, 13), _I32),
             view(buffer, _region(n, 14), _F64),
         ),
+        view(buffer, (HEAD_BYTES + n * SLOT_BYTES, k.map_layers * k.map_rows * k.map_columns), _I32),
     )

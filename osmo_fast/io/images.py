@@ -1,0 +1,42 @@
+"""Pictures and masks in files."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from osmo_fast.arrays import Bytes, Flags
+from osmo_fast.io.output import replacing
+
+SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+NOISE = 1 / 8  # of a mask's brightest value: what JPEG and soft brushes leave around a shape
+
+
+def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:
+    data = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(data, flags) if len(data) else None
+    if image is None:
+        raise ValueError(f"{path} is not a picture that can be read")
+    return np.asarray(image)
+
+
+def read_mask(path: Path) -> Flags:
+    """Return what was drawn: whatever is not black, or on a transparent layer whatever is not transparent."""
+    image = np.atleast_3d(read_image(path, cv2.IMREAD_UNCHANGED))
+    layered = image.shape[2] == 4 and image[..., 3].min() == 0
+    strength = image[..., 3] if layered else image[..., :3].max(axis=2)
+    drawn: Flags = strength > (NOISE * strength.max() if _is_soft(strength) else 0)
+    if drawn.mean() > 0.5:
+        raise ValueError(f"{path} marks {drawn.mean():.0%} of the picture; draw on black or on a transparent layer")
+    return drawn
+
+
+def _is_soft(strength: Bytes) -> bool:
+    """A mask of a few flat values, such as class numbers or paint colours, has no noise to leave out."""
+    return bool(np.count_nonzero(np.bincount(strength.ravel().astype(np.uint16))) > 16)
+
+
+def write_png(path: Path, image: Bytes) -> None:
+    data = cv2.imencode(".png", image)[1]
+    with replacing(path) as file:
+        file.write(data.tobytes())

@@ -1,0 +1,86 @@
+"""Video files and folders of images."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import cast
+
+import cv2
+import numpy as np
+
+from osmo_fast.arrays import Bytes
+from osmo_fast.config import check_size
+from osmo_fast.io.images import SUFFIXES, read_image
+
+AHEAD = 8  # frames that may wait, decoded, for the reader
+Frames = Generator[Bytes | None, None, None]
+
+
+class Video:
+    """A video file, or a folder of images in the order of their numbers.
+
+    Attributes:
+        size: The width and height of a decoded frame.
+        fps: Frames a second, or None for a folder.
+        files: What it reads.
+    """
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+        self.path.stat()  # an absent file gets the system's own error
+        self.files, self.fps = [self.path], cast(float | None, None)
+        if self.path.is_dir():
+            images = (file for file in self.path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] != ".")
+            self.files = sorted(images, key=_by_number)
+        with closing(self._decode(lambda _: True)) as frames:
+            first = next(frames, None)
+        if first is None:
+            raise ValueError(f"{self.path} has no frames that can be read; pass a video file or a folder of images")
+        self.size = check_size((first.shape[1], first.shape[0]))
+
+    def frames(
+        self, wanted: Callable[[int], bool] = lambda _: True, size: tuple[int, int] | None = None
+    ) -> Generator[Bytes | None, None, None]:
+        """Yield each frame as BGR of `size`, decoded ahead on another thread.
+
+        A frame whose index, from 0, is not `wanted` comes as None, and costs less.
+        """
+        source = self._resized(self._decode(wanted), size or self.size)
+        with closing(source), ThreadPoolExecutor(1) as thread:
+            waiting = deque(thread.submit(next, source, False) for _ in range(AHEAD))
+            while (frame := waiting.popleft().result()) is not False:
+                waiting.append(thread.submit(next, source, False))
+                yield cast(Bytes | None, frame)
+
+    def _resized(self, frames: Iterator[Bytes | None], size: tuple[int, int]) -> Frames:
+        for index, frame in enumerate(frames):
+            if frame is not None and frame.shape[1::-1] != self.size:
+                where = self.files[index] if self.path.is_dir() else f"{self.path}, frame {index + 1},"
+                raise ValueError(f"{where} is not {self.size[0]}x{self.size[1]}, as the first frame is")
+            if frame is not None and size != self.size:
+                frame = np.asarray(cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
+            yield frame
+
+    def _decode(self, wanted: Callable[[int], bool]) -> Frames:
+        if self.path.is_dir():
+            yield from (read_image(file) if wanted(index) else None for index, file in enumerate(self.files))
+            return
+        capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
+        try:
+            stated = capture.get(cv2.CAP_PROP_FPS)
+            self.fps = stated if stated > 0 else None
+            for index in count():
+                if not capture.grab():
+                    return
+                yield np.asarray(capture.retrieve()[1]) if wanted(index) else None
+        finally:
+            capture.release()
+
+
+def _by_number(path: Path) -> list[int | str]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]

@@ -1,0 +1,100 @@
+"""One recording's detections, frame rate, picture size and video, gathered from what the caller gave."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osmo_fast.arrays import Bytes, Floats, Table
+from osmo_fast.config import FPS_LIMITS, Config, check_number, check_size
+from osmo_fast.engine import Engine
+from osmo_fast.io.mot import as_rows
+from osmo_fast.io.sequence import find_detections, find_fps, find_size
+from osmo_fast.score_scale import fit_score_range
+
+if TYPE_CHECKING:
+    from osmo_fast.io.video import Video
+
+
+@dataclass(frozen=True)
+class Recording:
+    rows: Floats
+    fps: float
+    config: Config  # with the scale of the rows' scores
+    size: tuple[int, int] | None = None
+    video: "Video | None" = None
+    timestamps: ArrayLike | None = None
+
+    @classmethod
+    def open(
+        cls,
+        table: Table,
+        fps: float | None,
+        video: str | PathLike[str] | None,
+        size: tuple[int, int] | None,
+        timestamps: ArrayLike | None,
+        config: Config,
+    ) -> "Recording":
+        """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini."""
+        path = find_detections(Path(table)) if isinstance(table, str | PathLike) else None
+        rows, opened = as_rows(table if path is None else path, "table"), None
+        if video is not None:
+            from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
+
+            opened = Video(video)
+            fps, size = opened.fps if fps is None else fps, opened.size if size is None else size
+        if path is not None:
+            fps, size = find_fps(path) if fps is None else fps, find_size(path) if size is None else size
+        if fps is None:
+            raise ValueError("the frame rate is unknown: no video or seqinfo.ini states it; pass `fps` (--fps)")
+        if config.score_range is None:
+            config = replace(config, score_range=fit_score_range(rows[:, 6].copy(), config.start_score))
+        size = None if size is None else check_size(size)
+        return cls(rows, check_number("fps", fps, *FPS_LIMITS), config, size, opened, timestamps)
+
+    @property
+    def first_frame(self) -> int:
+        return int(self.rows[:, 0].min()) if len(self.rows) else 1
+
+    @property
+    def last_frame(self) -> int:
+        return int(self.rows[:, 0].max()) if len(self.rows) else 1
+
+    def run(self, engine: Engine) -> Floats:
+        """Step an engine through the rows, and return `track`'s result."""
+        result, status = engine.run(self.rows, *self._frame_times())
+        engine.warn(status, stacklevel=4)
+        return result
+
+    def _frame_times(self) -> tuple[Floats, int]:
+        """Return the timestamps, and the number of the frame that the first belongs to."""
+        if self.timestamps is None or not len(self.rows):
+            return np.empty(0), 0
+        times, first, last = np.array(self.timestamps, np.float64), self.first_frame, self.last_frame
+        origin = min(first, 1)
+        if times.ndim == 1 and len(times) > last - origin:
+            return times, origin
+        if times.shape == (last - first + 1,):
+            return times, first
+        raise ValueError(f"`timestamps` has shape {times.shape}; pass one for each frame from {origin} to {last}")
+
+    def frames(self, step: int, size: tuple[int, int]) -> Generator[tuple[int, Bytes], None, None]:
+        """Yield every `step`-th frame that the rows span, with its number. The video starts at 1, or 0 if they do."""
+        assert self.video is not None
+        wanted = range(self.first_frame, self.last_frame + 1, step)
+        number = origin = min(wanted.start, 1)
+        with closing(self.video.frames(lambda index: index + origin in wanted, size)) as frames:
+            for number, frame in enumerate(frames, origin):
+                if frame is not None:
+                    yield number, frame
+                if number == wanted.stop - 1:
+                    return
+        raise ValueError(
+            f"{self.video.path} ends at frame {number}, but the detections go on to frame {wanted.stop - 1}; "
+            "the video is cut short, or is not theirs"
+        )

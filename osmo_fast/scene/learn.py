@@ -1,0 +1,155 @@
+"""Learning a scene from a camera's detections, and from its video if there is one."""
+
+import math
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from osmo_fast.arrays import Bytes, Flags, Floats, Ints
+from osmo_fast.config import check_size
+from osmo_fast.engine import Engine
+from osmo_fast.io.images import read_mask
+from osmo_fast.recording import Recording
+from osmo_fast.scene import outline, voids
+from osmo_fast.scene.energy import energy_map, peaks
+from osmo_fast.scene.model import Scene, resized_mask, same_shape
+from osmo_fast.scene.pixels import PixelEvidence
+from osmo_fast.scene.proposals import LEAST_CROSSINGS, near_peaks, regions
+from osmo_fast.scene.traffic import Traffic
+
+LONGEST_SIDE_PX = {True: 960, False: 480}  # of the maps, with video and without
+LEARNING_LOST_S = 8.0  # a false link costs little here, and a missed crossing much
+LEAST_OBJECTS, LEAST_HEIGHT_PX = 4, 4.0
+SPELL_S, LOOKS_PER_S = 15.0, 4.0
+MOVING = 0.35  # a fixed camera's frames share more of their edges with the background than this
+# The stopping rule of section 3.3: from t_gamma on, stop once doubling the time changes less than gamma of the map.
+T_GAMMA_S, GAMMA = 150.0, 0.05
+
+Mask: TypeAlias = ArrayLike | str | PathLike[str]
+
+
+@dataclass
+class Lesson:
+    """A learned scene, with the steps that led to it. The maps are smaller than the picture by `scale`."""
+
+    scene: Scene
+    scale: float
+    traffic: Traffic
+    energy: NDArray[np.float32]
+    peaks: Ints
+    pixels: PixelEvidence | None
+
+
+def learn(recording: Recording, drawn_obstacles: Mask | None = None, drawn_ignore: Mask | None = None) -> Lesson:
+    """Drawn obstacles take the place of learned ones."""
+    obstacles, ignore = _as_mask(drawn_obstacles, "obstacles"), _as_mask(drawn_ignore, "ignore")
+    drawn = [mask for mask in (obstacles, ignore) if mask is not None]
+    known_size = recording.size or next(((mask.shape[1], mask.shape[0]) for mask in drawn), None)
+    size = check_size(known_size or _extent(recording.rows))
+    ignore = None if ignore is None else _fitted(ignore, size, "ignore")
+    scene = Scene(np.zeros(size[::-1], bool) if obstacles is None else _fitted(obstacles, size, "obstacles"), ignore)
+    scale = min(1.0, LONGEST_SIDE_PX[recording.video is not None] / max(size))
+    small = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+    traffic, sizes = _track(recording, scene, scale)
+    energy = energy_map(traffic, small[::-1])
+    allowed = np.ones(energy.shape, bool) if ignore is None else ~resized_mask(ignore, small)
+    found_peaks = peaks(energy * allowed, min(round(traffic.height), max(small)))
+    proposed = near_peaks(found_peaks, traffic.height, energy.shape) & allowed
+    if recording.video is None:
+        pixels, found = None, voids.segment(traffic, proposed)
+    else:
+        pixels, found = _watch(recording, traffic, proposed)
+
+    scene = replace(scene, sizes=sizes, whole_picture=known_size is not None, background=pixels and pixels.background())
+    if obstacles is not None:
+        scene = replace(scene, note="The obstacles are as drawn.")
+    elif pixels and np.median(pixels.stillness) < MOVING:
+        scene = replace(scene, background=None, sizes=sizes[:0], note="No obstacles: the camera moves.")
+    elif traffic.objects < LEAST_OBJECTS:
+        scene = replace(scene, note=f"No obstacles: too little traffic ({traffic.objects} tracks). Give longer footage.")
+    else:
+        scene = replace(scene, obstacles=resized_mask(found & allowed, size), note=_describe(found & allowed, traffic))
+    return Lesson(scene, scale, traffic, energy, found_peaks, pixels)
+
+
+def _describe(found: Flags, traffic: Traffic) -> str:
+    if not found.any():
+        return (
+            f"No obstacles: of {traffic.objects} tracks, no {LEAST_CROSSINGS} passed behind the same fixed thing. "
+            "If there is one, this is too little traffic."
+        )
+    count = sum(1 for _ in regions(found))
+    return f"{count} obstacle{'s' * (count > 1)}, covering {found.mean():.1%} of the picture, from {traffic.objects} tracks."
+
+
+def _extent(rows: Floats) -> tuple[int, int]:
+    """The size that the detections span. A few far-away ones do not count."""
+    boxes = rows[np.isfinite(rows[:, 2:6]).all(axis=1), 2:6]
+    if not len(boxes):
+        return 1, 1
+    width, height = np.quantile(boxes[:, :2] + boxes[:, 2:], 0.999, axis=0, method="lower").clip(1).tolist()
+    return math.ceil(width), math.ceil(height)
+
+
+def _as_mask(given: Mask | None, name: str) -> Flags | None:
+    if given is None:
+        return None
+    mask = read_mask(Path(given)) if isinstance(given, str | PathLike) else np.asarray(given) != 0
+    if mask.ndim != 2 or not mask.size:
+        raise ValueError(f"`{name}` has shape {mask.shape}; pass a mask of (H, W)")
+    return mask
+
+
+def _fitted(mask: Flags, size: tuple[int, int], name: str) -> Flags:
+    if not same_shape((mask.shape[1], mask.shape[0]), size):
+        raise ValueError(
+            f"the `{name}` mask is {mask.shape[1]}x{mask.shape[0]}, and the picture {size[0]}x{size[1]}, another shape; "
+            "draw it over a whole frame"
+        )
+    return resized_mask(mask, size)
+
+
+def _track(recording: Recording, scene: Scene, scale: float) -> tuple[Traffic, Floats]:
+    """The product's own tracker stands in for the paper's DPNMS."""
+    config = replace(recording.config, predict_hidden=False, max_lost_s=max(recording.config.max_lost_s, LEARNING_LOST_S))
+    engine = Engine(recording.fps, config, scene)
+    rows = recording.run(engine)
+    if len(rows) and np.median(rows[:, 5]) < LEAST_HEIGHT_PX:
+        raise ValueError(f"the boxes are typically {np.median(rows[:, 5]):.2g} high; a scene needs them in pixels")
+    return Traffic.of(rows, recording.fps, scale), engine.learned_sizes()
+
+
+def _watch(recording: Recording, traffic: Traffic, proposed: Flags) -> tuple[PixelEvidence, Flags]:
+    """Stream the video into the evidence until the obstacles settle, or it ends."""
+    pixels = PixelEvidence((proposed.shape[0], proposed.shape[1]))
+    found, check_at = None, recording.first_frame + T_GAMMA_S * recording.fps
+    with closing(_spells(recording, (proposed.shape[1], proposed.shape[0]))) as spells:
+        for numbers, frames in spells:
+            pixels.add_spell(frames, *traffic.boxes_at(numbers))
+            if numbers[-1] >= check_at:
+                earlier, found = found, outline.segment(pixels, traffic, proposed)
+                if earlier is not None and (earlier ^ found).sum() < GAMMA * found.sum():
+                    return pixels, found
+                check_at += check_at - recording.first_frame
+            frames.clear()
+    return pixels, outline.segment(pixels, traffic, proposed)
+
+
+def _spells(recording: Recording, size: tuple[int, int]) -> Generator[tuple[list[int], list[Bytes]], None, None]:
+    """Yield a few frames a second with their numbers, in spells of equal length."""
+    step = math.ceil(recording.fps / LOOKS_PER_S)
+    looks = (recording.last_frame - recording.first_frame) // step + 1
+    spell_looks = math.ceil(looks / math.ceil(looks / (SPELL_S * LOOKS_PER_S)))
+    with closing(recording.frames(step, size)) as frames:
+        while spell := list(islice(frames, spell_looks)):
+            numbers, pictures = map(list, zip(*spell, strict=True))
+            del spell
+            yield numbers, pictures

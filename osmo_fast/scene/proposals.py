@@ -1,0 +1,60 @@
+"""From the energy's peaks to the regions that objects really pass behind (OSMO sections 3.1 and 3.2)."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from osmo_fast.arrays import Flags, Ints
+from osmo_fast.scene.traffic import Traffic, rectangles
+
+PEAK_REACH = 0.5  # in box heights: how far from its peak a proposal's region may begin
+LEAST_CROSSINGS = 2
+Window = tuple[slice, slice]
+
+
+def grown(window: Window, margin: int) -> Window:
+    rows, columns = (slice(max(0, part.start - margin), part.stop + margin) for part in window)
+    return rows, columns
+
+
+def regions(mask: Flags) -> Iterator[tuple[Window, Flags]]:
+    """Yield the bounds of each connected part of a mask, and the part within them."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    for label, (left, top, width, height, _) in enumerate(stats[1:count].tolist(), 1):
+        window = slice(top, top + height), slice(left, left + width)
+        yield window, labels[window] == label
+
+
+def connected(mask: Flags, seeds: Flags) -> Flags:
+    """The parts of a mask that hold a seed."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    kept = np.zeros(count, bool)
+    kept[labels[seeds & mask]] = True
+    return np.asarray(kept[labels])
+
+
+def near_peaks(peaks: Ints, height: float, shape: tuple[int, ...]) -> Flags:
+    near = np.zeros(shape, bool)
+    boxes = np.column_stack([peaks, np.full((len(peaks), 2), 2 * PEAK_REACH * height)])
+    for left, top, right, bottom in rectangles(boxes).clip(0).tolist():
+        near[top:bottom, left:right] = True
+    return near
+
+
+def crossed(mask: Flags, traffic: Traffic) -> Flags:
+    """The parts of a mask that objects went into unseen and came out of on the far side.
+
+    Tracks also end and start at doorways, at the picture's border and on false detections, but none cross there.
+    """
+    fills = traffic.crossings()[traffic.fill_gap]
+    gap, (left, top, right, bottom) = traffic.fill_gap[fills], rectangles(traffic.fill_box[fills], (0.4, 0.4)).T
+    kept = np.zeros_like(mask)
+    for (rows, columns), region in regions(mask):
+        table = cv2.integral(region.view(np.uint8))
+        x0, x1 = ((x - columns.start).clip(0, region.shape[1]) for x in (left, right))
+        y0, y1 = ((y - rows.start).clip(0, region.shape[0]) for y in (top, bottom))
+        touches = table[y1, x1] - table[y1, x0] - table[y0, x1] + table[y0, x0] > 0
+        if len(np.unique(gap[touches])) >= LEAST_CROSSINGS:
+            kept[rows, columns] |= region
+    return kept

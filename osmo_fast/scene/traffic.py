@@ -1,0 +1,107 @@
+"""Where tracks were seen, and where they went unseen. A box here is x, y (its centre), width, height."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from osmo_fast.arrays import Flags, Floats, Ints
+
+LEAST_GAP_S, LEAST_GAP_STEPS = 0.3, 3  # a shorter absence is the detector's flicker
+HEADING_S = 0.6  # a track's direction is taken over this long
+LEAST_CROSSING = 0.5  # in box sizes
+FILLS_PER_S = 10.0
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """N seen boxes in order of track and time, G gaps among them, and F boxes that fill the gaps."""
+
+    frame: Floats  # (N)
+    box: Floats  # (N, 4)
+    velocity: Floats  # (N, 2) pixels a frame
+    first: Flags  # (N) whether it starts its track
+    gaps: Ints  # (G) the box before each
+    fill_box: Floats  # (F, 4)
+    fill_gap: Ints  # (F) from 0 to G - 1
+    fps: float
+
+    @classmethod
+    def of(cls, rows: Floats, fps: float, scale: float) -> "Traffic":
+        """From a tracker's MOTChallenge rows, in order of frame and with no predicted boxes. Lengths are scaled."""
+        rows = rows[np.argsort(rows[:, 1], kind="stable")]
+        frame, box = rows[:, 0], scale * np.hstack([rows[:, 2:4] + rows[:, 4:6] / 2, rows[:, 4:6]])
+        first = np.diff(rows[:, 1], prepend=-1) != 0
+        steps = np.diff(frame) * ~first[1:]
+        usual = float(np.median(steps)) if len(steps) else 1.0
+        gaps = np.flatnonzero(steps >= max(LEAST_GAP_S * fps, LEAST_GAP_STEPS * usual, 2))
+
+        starts = first.copy()
+        starts[gaps + 1] = True
+        velocity = _velocities(frame, box, starts, max(1, round(HEADING_S * fps / max(usual, 1))))
+
+        fills = np.ceil(steps[gaps] * min(1.0, FILLS_PER_S / fps)).astype(int)
+        fill_gap = np.repeat(np.arange(len(gaps)), fills)
+        share = (np.arange(len(fill_gap)) - (fills.cumsum() - fills)[fill_gap] + 0.5) / fills[fill_gap]
+        return cls(frame, box, velocity, first, gaps, _between(box, gaps[fill_gap], share), fill_gap, fps)
+
+    @property
+    def last(self) -> Flags:
+        return np.roll(self.first, -1)
+
+    @property
+    def objects(self) -> int:
+        return int(self.first.sum())
+
+    @property
+    def height(self) -> float:
+        """Of a typical box."""
+        return float(np.median(self.box[:, 3])) if len(self.box) else 1.0
+
+    def crossings(self) -> Flags:
+        """(G) the gaps that an object went through, as opposed to standing in, or turning back as at a doorway."""
+        lost, found = self.gaps, self.gaps + 1
+        way = self.box[found, :2] - self.box[lost, :2]
+        onward = ((way * self.velocity[lost]).sum(axis=1) >= 0) & ((way * self.velocity[found]).sum(axis=1) >= 0)
+        crossed: Flags = onward & (np.hypot(*(way / self.box[lost, 2:]).T) > LEAST_CROSSING)
+        return crossed
+
+    def boxes_at(self, frames: list[int]) -> tuple[list[Floats], list[Floats]]:
+        """For each of some nearby frames, in order: the boxes of the objects in view, and of those in a gap."""
+        until = np.where(self.last, self.frame + 1, np.roll(self.frame, -1))
+        near = np.flatnonzero((self.frame <= frames[-1]) & (until > frames[0]))
+        since, until, in_gap = self.frame[near], until[near], np.isin(near, self.gaps)
+        seen, unseen = [], []
+        for frame in frames:
+            now = (since <= frame) & (until > frame)
+            boxes = _between(self.box, near[now], (frame - since[now]) / (until - since)[now])
+            missed = (in_gap & (since < frame))[now]
+            seen.append(boxes[~missed])
+            unseen.append(boxes[missed])
+        return seen, unseen
+
+
+def _between(box: Floats, before: Ints, share: Floats) -> Floats:
+    return box[before] + share[:, None] * (box.take(before + 1, axis=0, mode="clip") - box[before])
+
+
+def _velocities(frame: Floats, box: Floats, starts: Flags, reach: int) -> Floats:
+    """Over `reach` boxes to each side, within the unbroken piece of track."""
+    index, piece, bounds = np.arange(len(frame)), starts.cumsum(), np.append(np.flatnonzero(starts), len(frame))
+    before, after = np.maximum(index - reach, bounds[piece - 1]), np.minimum(index + reach, bounds[piece] - 1)
+    velocity: Floats = (box[after, :2] - box[before, :2]) / np.maximum(frame[after] - frame[before], 1)[:, None]
+    return velocity
+
+
+def rectangles(boxes: Floats, share: tuple[float, float] = (1.0, 1.0)) -> Ints:
+    """The middle part of each box, as int32 left, top, right, bottom. It has at least one pixel."""
+    half = np.maximum(boxes[:, 2:] * share, 1) / 2
+    return np.floor(np.hstack([boxes[:, :2] - half, boxes[:, :2] + half]) + 0.5).clip(-1e6, 1e6).astype(np.int32)
+
+
+def painted(rects: Ints, weights: Floats, shape: tuple[int, int]) -> Floats:
+    """Sum the weights of the rectangles that cover each pixel."""
+    left, top, right, bottom = rects.clip(0, [shape[1], shape[0]] * 2).T
+    stride = shape[1] + 1
+    corners = np.concatenate([top * stride + left, top * stride + right, bottom * stride + left, bottom * stride + right])
+    steps = np.bincount(corners, np.concatenate([weights, -weights, -weights, weights]), (shape[0] + 1) * stride)
+    return steps.reshape(-1, stride)[:-1, :-1].cumsum(axis=0, dtype=float).cumsum(axis=1)
