@@ -8,11 +8,17 @@ import cma
 import numpy as np
 
 from benchmarks.footage import cases, with_variations
+from benchmarks.pillars import pillar_clips, score_clips
 from osmo_fast.kernels.constants import Constants
 
 POPULATION = 16
 MOTA_WEIGHT, SWITCH_WEIGHT = 0.1, 5.0  # in HOTA: a tenth fewer switches is worth half a point
+KEPT_WEIGHT = 8.0
 PULL_TO_START = 0.02
+AT_OBSTACLES = {
+    name: v for name, v in Constants()._asdict().items() if name.startswith(("search_", "hidden_", "exit_"))
+}
+IN_THE_OPEN = {name: value for name, value in Constants()._asdict().items() if name not in AT_OBSTACLES}
 
 
 @cache
@@ -20,29 +26,41 @@ def clips():
     return with_variations(cases())
 
 
-def loss(start, held_out, log_change):
-    constants = Constants(*(start * np.exp(log_change)))
+def loss_in_the_open(held_out, constants):
     scores = [clip.score(constants) for clip in clips() if clip.sequence != held_out]
     quality = np.mean([score["HOTA"] + MOTA_WEIGHT * score["MOTA"] for score in scores])
-    switches = sum(score["IDSW"] for score in scores)
-    return SWITCH_WEIGHT * np.log(switches + 1) - quality + PULL_TO_START * np.sum(log_change**2)
+    return SWITCH_WEIGHT * np.log(sum(score["IDSW"] for score in scores) + 1) - quality
 
 
-def fit(pool, start, spread, generations, held_out=None):
+def loss_at_obstacles(constants):
+    scores = score_clips(pillar_clips(), constants)
+    return np.log(scores["IDSW"] + 1) - scores["HOTA"] - KEPT_WEIGHT * scores["kept"] / scores["crossings"]
+
+
+def moved(start, log_change):
+    return Constants(**{name: start[name] * np.exp(change) for name, change in zip(start, log_change, strict=True)})
+
+
+def anchored(loss, start, log_change):
+    return loss(moved(start, log_change)) + PULL_TO_START * np.sum(log_change**2)
+
+
+def fit(pool, loss, start, spread, generations):
+    """`start` names the constants to fit, and gives their first values."""
     options = {"CMA_diagonal": True, "popsize": POPULATION, "seed": 1, "verbose": -9}
     search = cma.CMAEvolutionStrategy(np.zeros(len(start)), spread, options)
     for _ in range(generations):
         tried = search.ask()
-        search.tell(tried, pool.map(partial(loss, start, held_out), tried))
-    return Constants(*(float(f"{value:.2g}") for value in start * np.exp(search.mean)))
+        search.tell(tried, pool.map(partial(anchored, loss, start), tried))
+    return Constants(*(float(f"{value:.2g}") for value in moved(start, search.mean)))
 
 
 def leave_one_out(pool, generations):
     """Score each sequence with constants fitted on the others, from a start that knows only their magnitudes."""
-    start = 10 ** (np.round(2 * np.log10(Constants())) / 2)
+    start = {name: 10 ** (round(2 * np.log10(value)) / 2) for name, value in IN_THE_OPEN.items()}
     print("| Case | HOTA | IDSW | HOTA, no force | IDSW, no force |\n|---|---|---|---|---|")
     for sequence in sorted({case.sequence for case in cases()}):
-        constants = fit(pool, start, 0.3, generations, sequence)
+        constants = fit(pool, partial(loss_in_the_open, sequence), start, 0.3, generations)
         for case in (case for case in cases() if case.sequence == sequence):
             scores = (case.score(constants, attraction=attraction) for attraction in (True, False))
             print(f"| {sequence} {case.detector} |", *(f"{s['HOTA']:.1f} | {s['IDSW']} |" for s in scores), flush=True)
@@ -51,14 +69,17 @@ def leave_one_out(pool, generations):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--leave-one-out", action="store_true")
+    parser.add_argument("--obstacles", action="store_true", help="fit the constants that only a scene brings into play")
     parser.add_argument("--generations", type=int, default=80)
     options = parser.parse_args()
     clips()[0].score()  # compile once, not in each worker
     with Pool() as pool:
         if options.leave_one_out:
             leave_one_out(pool, options.generations)
+        elif options.obstacles:
+            print(fit(pool, loss_at_obstacles, AT_OBSTACLES, 0.3, options.generations))
         else:
-            print(fit(pool, np.array(Constants()), 0.2, options.generations))
+            print(fit(pool, partial(loss_in_the_open, None), IN_THE_OPEN, 0.2, options.generations))
 
 
 if __name__ == "__main__":

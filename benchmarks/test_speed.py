@@ -13,8 +13,8 @@ from edgefirst.tracker import ByteTrack
 from scipy.optimize import linear_sum_assignment
 
 import osmo_fast
+from benchmarks.conftest import data
 from benchmarks.crowds import FPS, as_frames, as_table, crowd
-from benchmarks.footage import DATA
 from benchmarks.reference_scores import trackeval_scores
 from osmo_fast.io import read_mot
 from osmo_fast.io.sequence import find_fps
@@ -32,23 +32,8 @@ FOOTAGE = {"MOT17-04": "sdp", "MOT20-02": "frcnn", "PETS09-S2L1": "frcnn"}
 TRACKERS = ["osmo_fast", "pyxtrackers ByteTrack", "pyxtrackers SORT", "edgefirst ByteTrack"]
 
 
-@pytest.fixture
-def measure(benchmark):
-    def measure(group, job, per=1, rounds=5):
-        benchmark.group, benchmark.extra_info["per"] = group, per
-        return benchmark.pedantic(job, rounds=rounds, warmup_rounds=1)
-
-    return measure
-
-
-def data(path):
-    if not (DATA / path).exists():
-        pytest.skip(f"OSMO_DATA has no {path}")
-    return DATA / path
-
-
 @cache
-def scene(name):
+def frames_of(name):
     if name in CROWDS:
         return CROWDS[name](), FPS
     path = data(f"{name}/det/{FOOTAGE[name]}.txt")
@@ -84,7 +69,7 @@ def frame_by_frame(who, frames, fps):
 @pytest.mark.parametrize("who", TRACKERS)
 @pytest.mark.parametrize("name", [*CROWDS, *FOOTAGE])
 def test_update(measure, name, who):
-    frames, fps = scene(name)
+    frames, fps = frames_of(name)
     if len(frames[0]) > 2000 and who != "osmo_fast":
         pytest.skip("the peers' time grows with the square of the crowd")
     last = measure(f"update, {name}", frame_by_frame(who, frames, fps), len(frames))
@@ -94,7 +79,7 @@ def test_update(measure, name, who):
 @pytest.mark.parametrize("who", TRACKERS)
 @pytest.mark.parametrize("name", ["10 people", *FOOTAGE])
 def test_track(measure, name, who):
-    frames, fps = scene(name)
+    frames, fps = frames_of(name)
     whole = partial(osmo_fast.track, as_table(frames), fps, online=True)
     assert len(
         measure(f"track, {name}", whole if who == "osmo_fast" else frame_by_frame(who, frames, fps), len(frames))

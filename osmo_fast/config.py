@@ -77,3 +77,6 @@ def _checked_range(given: tuple[float, float]) -> tuple[float, float]:
     if not 1e-300 < high - low < math.inf:
         raise ValueError(f"`score_range` is {given!r}; pass (low, high), both finite, with low below high")
     return low, high
+
+
+DEFAULTS = Config()

@@ -12,7 +12,7 @@ from osmo_fast.config import FPS_LIMITS, Config, check_number
 from osmo_fast.kernels import intake, sequence
 from osmo_fast.kernels.constants import Constants
 from osmo_fast.kernels.records import TRACK
-from osmo_fast.kernels.state import HEAD, HEAD_BYTES, SIZE_FITS, SLOT_BYTES, SPARE_SLOTS
+from osmo_fast.kernels.state import HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
 from osmo_fast.scene.model import SIZE_COLUMNS, Scene
 
 SAVE_FORMAT = 1
@@ -51,14 +51,11 @@ class Engine:
         self.use_scene(scene)
 
     def use_scene(self, scene: Scene | None) -> None:
-        """Take a scene's maps, and start from its sizes."""
         self.scene = scene
         self._maps, scale = (_NO_MAPS, 0.0) if scene is None else scene.maps
         settings = self._head["settings"]
         settings["map_layers"], settings["map_rows"], settings["map_columns"] = self._maps.shape
         settings["map_scale"] = scale
-        for row in () if scene is None else scene.sizes:
-            self._head["sizes"][int(np.clip(row[0], -1e15, 1e15)) % SIZE_FITS] = tuple(row)
         self._resize(len(self.out))
 
     def learned_sizes(self) -> Floats:
@@ -105,7 +102,10 @@ class Engine:
             statuses |= status
             self.make_room(status, int(cursor[sequence.FRAME_ROWS]), f"frame {cursor[sequence.FRAME]}")
             if status & sequence.NEEDS_OUTPUT:
-                result, written = np.empty((len(result) * 3 // 2 + len(self.out), 9)), result[: cursor[sequence.WRITTEN]]
+                result, written = (
+                    np.empty((len(result) * 3 // 2 + len(self.out), 9)),
+                    result[: cursor[sequence.WRITTEN]],
+                )
                 result[: len(written)] = written
         result = result[: cursor[sequence.WRITTEN]]
         if order is not None:

@@ -15,6 +15,7 @@ from osmo_fast.config import FPS_LIMITS, Config, check_number, check_size
 from osmo_fast.engine import Engine
 from osmo_fast.io.mot import as_rows
 from osmo_fast.io.sequence import find_detections, find_fps, find_size
+from osmo_fast.scene.model import same_shape
 from osmo_fast.score_scale import fit_score_range
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ class Recording:
     rows: Floats
     fps: float
     config: Config  # with the scale of the rows' scores
-    size: tuple[int, int] | None = None
+    path: Path | None = None
+    size: tuple[int, int] | None = None  # as the caller or the video gives it
     video: "Video | None" = None
     timestamps: ArrayLike | None = None
 
@@ -48,14 +50,21 @@ class Recording:
 
             opened = Video(video)
             fps, size = opened.fps if fps is None else fps, opened.size if size is None else size
-        if path is not None:
-            fps, size = find_fps(path) if fps is None else fps, find_size(path) if size is None else size
+        if fps is None and path is not None:
+            fps = find_fps(path)
         if fps is None:
             raise ValueError("the frame rate is unknown: no video or seqinfo.ini states it; pass `fps` (--fps)")
         if config.score_range is None:
             config = replace(config, score_range=fit_score_range(rows[:, 6].copy(), config.start_score))
         size = None if size is None else check_size(size)
-        return cls(rows, check_number("fps", fps, *FPS_LIMITS), config, size, opened, timestamps)
+        if opened is not None and size is not None and not same_shape(size, opened.size):
+            raise ValueError(
+                f"`size` is {size}, and the video's is {opened.size}, another shape; leave out `size` (--size)"
+            )
+        return cls(rows, check_number("fps", fps, *FPS_LIMITS), config, path, size, opened, timestamps)
+
+    def picture_size(self) -> tuple[int, int] | None:
+        return find_size(self.path) if self.size is None and self.path is not None else self.size
 
     @property
     def first_frame(self) -> int:

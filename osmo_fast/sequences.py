@@ -5,12 +5,10 @@ from os import PathLike
 from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Floats, Table
-from osmo_fast.config import Config
+from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.engine import Engine
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import Scene, as_scene
-
-_DEFAULTS = Config()
 
 
 def track(
@@ -22,7 +20,7 @@ def track(
     *,
     size: tuple[int, int] | None = None,
     timestamps: ArrayLike | None = None,
-    config: Config = _DEFAULTS,
+    config: Config = DEFAULTS,
 ) -> Floats:
     """Track a sequence's detections.
 
@@ -48,8 +46,8 @@ def track(
     [5.0, 1.0, 100.0, 100.0, 40.0, 100.0, 0.9, -1.0, 4.0]
     """
     given, recording = as_scene(scene), Recording.open(table, fps, video, size, timestamps, config)
-    if given is not None and recording.size is not None:
-        given = given.resized(recording.size)
+    if given is not None and (picture := recording.picture_size()):
+        given = given.resized(picture)
     return recording.run(Engine(recording.fps, recording.config, given))
 
 
@@ -60,7 +58,7 @@ def learn_scene(
     *,
     size: tuple[int, int] | None = None,
     timestamps: ArrayLike | None = None,
-    config: Config = _DEFAULTS,
+    config: Config = DEFAULTS,
     obstacles: ArrayLike | str | PathLike[str] | None = None,
     ignore: ArrayLike | str | PathLike[str] | None = None,
 ) -> Scene:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Floats
-from osmo_fast.config import Config
+from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.engine import Engine
 from osmo_fast.kernels.step import step_from_python
 from osmo_fast.scene.model import Scene, as_scene
@@ -35,7 +35,9 @@ class Tracker:
     [[100.0, 100.0, 140.0, 200.0, 1.0, 0.9, -1.0, 0.0]]
     """
 
-    def __init__(self, fps: float, scene: Scene | str | PathLike[str] | None = None, *, config: Config = Config()) -> None:  # noqa: B008 (it is frozen)
+    def __init__(
+        self, fps: float, scene: Scene | str | PathLike[str] | None = None, *, config: Config = DEFAULTS
+    ) -> None:
         self._attach(Engine(fps, config, as_scene(scene)))
 
     def _attach(self, engine: Engine) -> None:

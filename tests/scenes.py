@@ -14,8 +14,8 @@ def box(x=100.0, y=100.0, height=100.0, score=0.9, label=None, aspect=0.4):
     return [x, y, x + aspect * height, y + height, score] + ([] if label is None else [label])
 
 
-def run(frames, fps=30, timestamps=None, **options):
-    tracker = Tracker(fps, config=Config(**options))
+def run(frames, fps=30, timestamps=None, scene=None, **options):
+    tracker = Tracker(fps, scene, config=Config(**options))
     timestamps = [None] * len(frames) if timestamps is None else timestamps
     return [tracker.update(frame, timestamp=time) for frame, time in zip(frames, timestamps, strict=True)]
 

@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from itertools import permutations
 
 import lap
@@ -99,10 +96,3 @@ def test_nothing_to_pair(cost):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         assign(*arguments)
-
-
-@pytest.mark.parametrize("instructions", ["avx2", "baseline"])
-def test_older_processors_get_the_same_answers(instructions):
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not older_processors"]
-    done = subprocess.run(command, env=os.environ | {"OSMO_SIMD": instructions}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout

@@ -1,14 +1,18 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
-from osmo_fast import Config, evaluate, track
+from osmo_fast import Config, Scene, evaluate, track
 from osmo_fast.cli import main
 from osmo_fast.io import read_mot, write_mot
+from osmo_fast.io.images import read_mask
 from osmo_fast.street import FPS, street
+from tests import yard
 
 DETECTIONS, TRUTH = street(10, seed=0)
 
@@ -56,6 +60,14 @@ def test_eval_prints_a_table_or_json(capsys):
         ("track . -o nowhere/out", "does not exist"),
         ("track absent.txt -o out", "absent.txt: No such file"),
         ("track . -o out --fps 0", "`fps` is 0.0"),
+        ("track . -o gt.txt --scene gt.txt", "would overwrite the input"),
+        ("track . -o out --scene gt.txt", "gt.txt is not a scene"),
+        ("learn . -o det/det.txt", "would overwrite the input"),
+        ("learn . -o out --picture out", "named for two outputs"),
+        ("learn . -o out --ignore gt.txt --save-mask gt.txt", "would overwrite the input"),
+        ("learn . -o gt.txt --video .", "would overwrite the input"),
+        ("learn . -o out --ignore gt.txt", "gt.txt is not a picture"),
+        ("learn . -o out --size 99999x5", "the limit is"),
         ("eval det/det.txt --gt gt.txt", "these look like detections"),
     ],
 )
@@ -81,6 +93,33 @@ def test_a_warning_is_one_line(sequence, capsys):
     assert capsys.readouterr().err.startswith("osmo: warning: skipped a detection")
 
 
+@pytest.mark.parametrize("given", ["--video yard.mp4", "--fps 8 --size 320x200"])
+def test_learn_writes_a_scene_that_track_uses(capsys, given):
+    people, oval = yard.walkers(), yard.shape("oval")
+    write_mot("yard.txt", yard.detections(people, oval))
+    yard.write_video("yard.mp4", yard.frames(people, oval))
+    assert main(f"learn yard.txt {given} -o scene --save-mask mask.png --picture steps.png".split()) == 0
+    assert capsys.readouterr().err.startswith("1 obstacle")
+    scene = Scene.load("scene")
+    assert (read_mask(Path("mask.png")) == scene.obstacles).all() and scene.size == yard.SIZE
+    last_panel = cv2.imread("steps.png")[-400:, -640:].astype(int)
+    assert last_panel[200, 320, 2] > last_panel[200, 320, 1] + 100 and last_panel[200, 50, 2] <= last_panel[200, 50, 1]
+
+    assert main(f"track yard.txt {given} --scene scene --online -o out".split()) == 0
+    np.testing.assert_allclose(read_mot("out")[:, :7], track("yard.txt", 8, scene=scene)[:, :7], rtol=1e-6)
+
+    assert (
+        main(f"learn yard.txt {given} -o drawn --obstacles mask.png --ignore mask.png --picture steps.png".split()) == 0
+    )
+    assert (Scene.load("drawn").obstacles == scene.obstacles).all() and Scene.load("drawn").ignore.any()
+
+
+def test_learning_from_nothing_still_gives_a_scene_and_a_picture(sequence, capsys):
+    (sequence / "empty.txt").touch()
+    assert main(["learn", "empty.txt", "-o", "scene", "--picture", "steps.png"]) == 0
+    assert "too little traffic" in capsys.readouterr().err and not Scene.load("scene").obstacles.any()
+
+
 def test_demo_prints_scores_and_speed(capsys):
     assert main(["demo"]) == 0
     printed = capsys.readouterr().out
@@ -89,6 +128,7 @@ def test_demo_prints_scores_and_speed(capsys):
 
 def test_a_second_process_compiles_nothing_and_imports_nothing_heavy():
     track(DETECTIONS, FPS)
-    command = [sys.executable, "-X", "importtime", "-m", "osmo_fast", "track", ".", "-o", "out"]
+    Scene([[0, 1]]).save("scene")
+    command = [sys.executable, "-X", "importtime", "-m", "osmo_fast", "track", ".", "--scene", "scene", "-o", "out"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "Compiling" not in log and " cv2" not in log and " torch" not in log

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from osmo_fast.io import read_mot, write_mot
-from osmo_fast.io.output import check_output, replacing
+from osmo_fast.io.output import check_outputs, replacing
 from osmo_fast.io.sequence import find_detections, find_fps
 
 CLEAN = "1,3,10.5,20,30,40,0.9,-1,-1,-1\n2,3,11.5,20,30,40,0.8,-1,-1,-1\n"
@@ -100,7 +100,7 @@ def test_an_input_is_known_under_another_name(tmp_path, link):
     (tmp_path / "in.txt").touch()
     link(tmp_path / "in.txt", tmp_path / "out.txt")
     with pytest.raises(ValueError, match="would overwrite the input"):
-        check_output(tmp_path / "out.txt", [tmp_path / "in.txt"])
+        check_outputs([tmp_path / "out.txt"], [tmp_path / "in.txt"])
 
 
 def test_a_sequence_folder_gives_its_detections_and_frame_rate(tmp_path):

@@ -13,8 +13,8 @@ void energy(int64_t count, const Event* events, Span band, int32_t width, float*
   for (const Event* event = events; event < events + count; ++event) {
     const Span rows = reach(event->y, event->sigma_y, band), columns = reach(event->x, event->sigma_x, {0, width});
     if (rows.first >= rows.end) continue;
-    for (int32_t column = columns.first; column < columns.end; ++column)
-      across[column] = gaussian(column, event->x, event->sigma_x);
+    const float x = event->x, sigma_x = event->sigma_x;
+    for (int32_t column = columns.first; column < columns.end; ++column) across[column] = gaussian(column, x, sigma_x);
     for (int32_t row = rows.first; row < rows.end; ++row)
       add_scaled(within(event->second, row, within(event->first, row, columns)),
                  event->weight * gaussian(row, event->y, event->sigma_y), across, energy + int64_t{row} * width);

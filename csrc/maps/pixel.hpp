@@ -37,9 +37,13 @@ OSMO_PIXEL Span within(const HalfPlane& plane, int32_t row, Span span) {
   return {span.first, clamped(floorf(border) + 1, span.first, span.end)};
 }
 
+// Within kReachSigmas, to five digits. It is the eighth power of exp's series, which vectorises, as expf does not.
 OSMO_PIXEL float gaussian(int32_t place, float centre, float sigma) {
-  const float deviations = (place - centre) / sigma;
-  return expf(-0.5f * deviations * deviations);
+  const float deviations = (place - centre) / sigma, t = -0.0625f * deviations * deviations;
+  const float tail = 1 / 24.f + t * (1 / 120.f + t * (1 / 720.f + t * (1 / 5040.f)));
+  const float root = 1 + t * (1 + t * (1 / 2.f + t * (1 / 6.f + t * tail)));
+  const float square = root * root, fourth = square * square;
+  return fourth * fourth;
 }
 
 // Four times the brightness of a three-channel pixel.

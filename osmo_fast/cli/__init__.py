@@ -1,12 +1,13 @@
 """The `osmo` command."""
 
 import argparse
+import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from osmo_fast.cli import demo, score, track
+from osmo_fast.cli import demo, learn, score, track
 
 INTERRUPTED = 130
 
@@ -15,11 +16,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="osmo", description="Track objects in a fixed camera's footage.")
     parser.add_argument("--version", action="version", version=f"osmo_fast {version('osmo_fast')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in {"track": track, "eval": score, "demo": demo}.items():
+    for name, module in {"track": track, "learn": learn, "eval": score, "demo": demo}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, epilog=module.EXAMPLE)
         module.add_options(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
+    for name, quiet in ("OPENCV_LOG_LEVEL", "SILENT"), ("OPENCV_FFMPEG_LOGLEVEL", "-8"):  # errors are worded here
+        os.environ.setdefault(name, quiet)
     try:
         with warnings.catch_warnings(action="default"):
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")

@@ -9,7 +9,7 @@ from osmo_fast.arrays import Bytes, Flags
 from osmo_fast.io.output import replacing
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
-NOISE = 1 / 8  # of a mask's brightest value: what JPEG and soft brushes leave around a shape
+LOSSY, NOISE = {".jpg", ".jpeg", ".webp"}, 0.25  # these leave up to this share of a shape's brightness around it
 
 
 def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:
@@ -25,15 +25,10 @@ def read_mask(path: Path) -> Flags:
     image = np.atleast_3d(read_image(path, cv2.IMREAD_UNCHANGED))
     layered = image.shape[2] == 4 and image[..., 3].min() == 0
     strength = image[..., 3] if layered else image[..., :3].max(axis=2)
-    drawn: Flags = strength > (NOISE * strength.max() if _is_soft(strength) else 0)
+    drawn: Flags = strength > (NOISE * strength.max() if path.suffix.lower() in LOSSY else 0)
     if drawn.mean() > 0.5:
         raise ValueError(f"{path} marks {drawn.mean():.0%} of the picture; draw on black or on a transparent layer")
     return drawn
-
-
-def _is_soft(strength: Bytes) -> bool:
-    """A mask of a few flat values, such as class numbers or paint colours, has no noise to leave out."""
-    return bool(np.count_nonzero(np.bincount(strength.ravel().astype(np.uint16))) > 16)
 
 
 def write_png(path: Path, image: Bytes) -> None:

@@ -27,16 +27,15 @@ class Video:
     Attributes:
         size: The width and height of a decoded frame.
         fps: Frames a second, or None for a folder.
-        files: What it reads.
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         self.path.stat()  # an absent file gets the system's own error
-        self.files, self.fps = [self.path], cast(float | None, None)
+        self.fps: float | None = None
         if self.path.is_dir():
             images = (file for file in self.path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] != ".")
-            self.files = sorted(images, key=_by_number)
+            self._images = sorted(images, key=_by_number)
         with closing(self._decode(lambda _: True)) as frames:
             first = next(frames, None)
         if first is None:
@@ -60,7 +59,7 @@ class Video:
     def _resized(self, frames: Iterator[Bytes | None], size: tuple[int, int]) -> Frames:
         for index, frame in enumerate(frames):
             if frame is not None and frame.shape[1::-1] != self.size:
-                where = self.files[index] if self.path.is_dir() else f"{self.path}, frame {index + 1},"
+                where = self._images[index] if self.path.is_dir() else f"{self.path}, frame {index + 1},"
                 raise ValueError(f"{where} is not {self.size[0]}x{self.size[1]}, as the first frame is")
             if frame is not None and size != self.size:
                 frame = np.asarray(cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
@@ -68,7 +67,7 @@ class Video:
 
     def _decode(self, wanted: Callable[[int], bool]) -> Frames:
         if self.path.is_dir():
-            yield from (read_image(file) if wanted(index) else None for index, file in enumerate(self.files))
+            yield from (read_image(file) if wanted(index) else None for index, file in enumerate(self._images))
             return
         capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
         try:

@@ -41,7 +41,7 @@ def _oddness(state: State, track: Record) -> float:
 def is_proven(state: State, track: Record, dt: float) -> bool:
     k = state.settings[0]
     needed = k.evidence_needed - k.evidence_per_rate * rough_log(15.0 * dt)
-    if k.map_layers and in_search_area(state, track, track.x.at, track.y.at):
+    if k.map_layers and in_search_area(state, track.x.at, track.y.at, track.x.size, track.y.size):
         needed *= k.exit_evidence
     enough = track.evidence > needed
     lasted = track.hits >= PATIENCE_HITS and (track.age_s >= PATIENCE_S or track.evidence == LEAPT)
@@ -61,7 +61,9 @@ def can_start(detection: Record, k: Record) -> bool:
 @kernel
 def start(state: State, track: Record, detection: Record) -> None:
     motion.start(track, detection, state.footage[0])
-    track.unseen_s = track.age_s = track.evidence = track.growth = track.force = track.out_s = track.hidden = 0.0
+    track.unseen_s = track.age_s = track.evidence = track.growth = track.force = track.depth = track.out_s = (
+        track.hidden
+    ) = 0.0
     track.id, track.hits, track.misses, track.source = CANDIDATE, 1, 0, detection.source
     track.score, track.label, track.votes = detection.score, detection.label, 1
     weigh(state, track, detection)

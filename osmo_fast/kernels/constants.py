@@ -37,20 +37,18 @@ class Constants(NamedTuple):
     link_gain: float = 2.9  # it falls to zero over `max_lost_s`
     turn_cost: float = 3.1  # of having stopped or turned while unseen
     # Obstacles
-    search_margin: float = 0.15  # a box is in a search area if, grown by this much,
-    search_share: float = 0.034  # obstacles cover this share of it
-    hidden_cost: float = 5.6  # of matching a track that is predicted to be wholly behind an obstacle
-    exit_evidence: float = 0.24  # of what is needed elsewhere, to confirm a candidate in a search area
-    exit_gain: float = 3.4  # of a link behind an obstacle; it falls to zero over `max_hidden_s`
-    exit_var: float = 0.01  # of the far-side prediction...
-    exit_drift: float = 0.014  # ...and what each squared height of the way adds
-    exit_time_var: float = 0.063  # of the logarithm of the crossing's time
-    exit_speed_var: float = 0.056  # of the velocity on the far side, over the squared speed
-    stop_cost: float = 4.7  # of having stopped or turned back behind an obstacle
-    shown_hidden: float = 0.62
-    z_out: float = 0.17
-    z_size: float = 1.4
-    z_else: float = 0.076
+    search_share: float = 0.037  # a box is in a search area if obstacles cover this share of it, with its margin
+    hidden_cost: float = 0.88  # of matching a track that is predicted to be wholly behind an obstacle
+    exit_evidence: float = 0.26  # the share of the evidence needed elsewhere that a candidate needs in a search area
+    exit_gain: float = 2.7  # of a link behind an obstacle
+    exit_emerging_gain: float = 1.5  # more, if the newcomer comes from wholly behind it
+    exit_wait_cost: float = 0.21  # of the logarithm of the time hidden
+    exit_var: float = 0.028  # of the far-side prediction...
+    exit_drift: float = 0.02  # ...and what each squared height of the way adds
+    exit_time_var: float = 0.053  # of the logarithm of the crossing's time
+    exit_size_var: float = 0.02  # of the relative change in height, beyond what perspective explains
+    exit_stop_cost: float = 0.5  # of having stopped or turned back
+    exit_stop_speed_var: float = 0.37  # of its mean speed then
     # Predicted boxes
     shown_spread: float = 0.25  # the largest standard deviation of a shown box's place, in its own sizes
     outside_spread: float = 6.0  # how much the share of the box beyond the picture's edge adds to it

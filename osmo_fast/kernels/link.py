@@ -8,7 +8,7 @@ from osmo_fast.kernels import motion, obstacles, sizes
 from osmo_fast.kernels.footage import share_outside
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, unsigned
-from osmo_fast.kernels.matching import gate, misfit_cost, other_class
+from osmo_fast.kernels.matching import gate, other_class
 from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
@@ -24,7 +24,8 @@ def _spread(lost: Record, footage: Record) -> tuple[float, float]:
 
 @kernel
 def _place_cost(off: tuple[float, float], var: tuple[float, float], size_misfit: float, k: Record) -> float:
-    return misfit_cost(off[0] ** 2 / var[0] + off[1] ** 2 / var[1] + size_misfit, k) + 0.5 * rough_log(var[0] * var[1])
+    misfit = off[0] ** 2 / var[0] + off[1] ** 2 / var[1] + size_misfit
+    return float(motion.misfit_cost(misfit, k.tails)) + 0.5 * rough_log(var[0] * var[1])
 
 
 @kernel
@@ -57,21 +58,19 @@ def link_cost(state: State, lost: Record, newcomer: Record) -> float:
     k, footage = state.settings[0], state.footage[0]
     if lost.unseen_s <= newcomer.age_s or other_class(lost.label, newcomer.label):  # seen together, or unlike
         return math.inf
-    size = k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
     way_x = _unseen_way(lost.x, newcomer.x, lost.unseen_s, newcomer.age_s)
     way_y = _unseen_way(lost.y, newcomer.y, lost.unseen_s, newcomer.age_s)
-    turned = _turned_cost(lost, newcomer, (way_x, way_y), size, footage, k)
-    cost = math.inf
-    if lost.unseen_s <= k.max_lost_s:
-        cost = lesser(_straight_cost(lost, newcomer, size, footage, k), turned + k.turn_cost)
-        cost += LEAVING_COST * share_outside(footage, lost) - k.force_link * lost.force
-        cost -= k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.z_else * (lost.out_s > 0)
+    behind = math.inf
     if lost.out_s and obstacles.shares_obstacle(state, lost, newcomer, way_x, way_y):
-        misfit, log_var = obstacles.scene_misfit(lost, newcomer, way_x, way_y, k)
-        passed = misfit_cost(misfit + k.z_size*size, k) + log_var if lost.out_s < math.inf else math.inf
-        gain = k.exit_gain * (1.0 - lost.unseen_s / k.max_hidden_s)
-        cost = lesser(lesser(passed, turned + k.stop_cost) - gain, cost)
-    return float(cost)
+        behind = obstacles.scene_cost(state, lost, newcomer, way_x, way_y)
+    if lost.unseen_s > k.max_lost_s or (behind < math.inf and lost.depth > obstacles.HIDDEN):
+        return behind
+    size = k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
+    turned = _turned_cost(lost, newcomer, (way_x, way_y), size, footage, k) + k.turn_cost
+    cost = lesser(_straight_cost(lost, newcomer, size, footage, k), turned) + LEAVING_COST * share_outside(
+        footage, lost
+    )
+    return lesser(cost - k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.force_link * lost.force, behind)
 
 
 @kernel

@@ -8,6 +8,7 @@ from osmo_fast.kernels import motion
 from osmo_fast.kernels.attraction import join_group, penalise_groups
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
+from osmo_fast.kernels.obstacles import HIDDEN
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
@@ -23,12 +24,6 @@ CLASS_MEMORY_S = 0.3  # ...but after this long unseen, another class is another 
 @kernel
 def other_class(a: float, b: float) -> bool:
     return (a != b) & (a != NO_CLASS) & (b != NO_CLASS)
-
-
-@kernel
-def misfit_cost(squared_deviations: float, k: Record) -> float:
-    """Of an error in four dimensions. A Student-t stands in for Eq. 1's Gaussians, since boxes jump."""
-    return float((0.5 * k.tails + 2.0) * rough_log(1.0 + squared_deviations * (1.0 / k.tails)))
 
 
 @kernel
@@ -49,7 +44,7 @@ def _expect(note: Record, track: Record, footage: Record, k: Record) -> None:
     note.weight_x, note.weight_y, note.grouped = per_area / var_x, per_area / var_y, False
     # Time unseen makes a track vague, and that costs. A low frame rate does too, but that must not forbid a match.
     note.vagueness = lesser(k.vagueness_cost * rough_log(var_x * var_y / (noise_x * noise_y)), VAGUEST + track.misses)
-    note.vagueness += k.hidden_cost * track.hidden + k.z_out * (track.out_s > 0)
+    note.vagueness += k.hidden_cost * track.hidden
 
 
 @kernel
@@ -57,7 +52,7 @@ def pair_cost(track: Record, note: Record, detection: Record, footage: Record, k
     """Negative when the detection more likely shows the track's object than not."""
     misfit = (detection.x - track.x.at) ** 2 * note.weight_x + (detection.y - track.y.at) ** 2 * note.weight_y
     misfit += k.size_weight * motion.size_misfit(track, detection.width, detection.height, footage)
-    cost = note.vagueness + misfit_cost(misfit, k)
+    cost = note.vagueness + motion.misfit_cost(misfit, k.tails)
     if other_class(track.label, detection.label):
         cost += math.inf if track.misses > 0 and track.unseen_s > CLASS_MEMORY_S else CLASS_COST
     if track.id == CANDIDATE:
@@ -73,7 +68,7 @@ def _search_gates(state: State, first: int, detections: int) -> int:
         if listed + detections + 2 > len(state.grid.found):
             return index
         track, note = state.tracks[unsigned(index)], state.notes[unsigned(index)]
-        if track.unseen_s > (k.max_hidden_s if track.out_s else k.max_lost_s):
+        if track.unseen_s > (k.max_hidden_s if track.depth > HIDDEN else k.max_lost_s):
             track.id = ENDED
         elif (track.unseen_s > k.coast_s) & (track.misses > 0):
             track.growth = 0.0

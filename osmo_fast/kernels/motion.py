@@ -2,7 +2,7 @@
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser
+from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
 
 SLOWER_IN_Y = 0.25  # on the ground, variances of motion are this much smaller up the picture than across it
 NEWCOMER_SPEED = 2.5  # a new object's speed variance, over the typical one
@@ -54,6 +54,12 @@ def predict(track: Record, dt: float, footage: Record, k: Record) -> None:
     turning_y = k.typical_turning * footage.y.speed_var + k.own_turning * (y.speed * per_height) ** 2
     _predict_axis(x, dt, scale, turning_x, k.sway, k.size_sway * footage.x.size_noise)
     _predict_axis(y, dt, scale, turning_y, k.sway * SLOWER_IN_Y, k.size_sway * footage.y.size_noise)
+
+
+@kernel
+def misfit_cost(squared_deviations: float, tails: float) -> float:
+    """Of an error in four dimensions. A Student-t stands in for the papers' Gaussians, since boxes jump."""
+    return (0.5 * tails + 2.0) * rough_log(1.0 + squared_deviations * (1.0 / tails))
 
 
 @kernel

@@ -60,6 +60,7 @@ TRACK = _record(
     growth=REAL,  # relative change of size a second, from perspective
     force=REAL,  # 0 to 1: how surely it is about to hide another object, or be hidden
     out_s=REAL,  # if it was lost at an obstacle: the `unseen_s` at which it should be out. Otherwise 0.
+    depth=REAL,  # and the largest share of its box that the obstacle will hide
     hidden=REAL,  # while it is unseen: the share of its predicted box that obstacles cover
     id=WHOLE,  # CANDIDATE, ENDED, or from 1
     hits=WHOLE,
@@ -117,7 +118,15 @@ FOOTAGE = _record(x=AXIS_FOOTAGE, y=AXIS_FOOTAGE, confidence=AVERAGE)
 
 # One class's height as a line over the y of the box's foot: running means and covariances.
 SIZE_FIT = _record(
-    label=REAL, objects=REAL, samples=REAL, foot=REAL, height=REAL, foot_var=REAL, cov=REAL, slope=REAL, residual_var=REAL
+    label=REAL,
+    objects=REAL,
+    samples=REAL,
+    foot=REAL,
+    height=REAL,
+    foot_var=REAL,
+    cov=REAL,
+    slope=REAL,
+    residual_var=REAL,
 )
 
 PROGRESS = _record(

@@ -60,7 +60,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
             sizes.observe(sizes.fit_of(state.sizes, track.label), track)
         motion.correct(track, detection, seen, k)
         track.unseen_s, track.misses, track.score, track.source = 0.0, 0, detection.score, detection.source
-        track.out_s = track.hidden = 0.0
+        track.out_s = track.depth = track.hidden = 0.0
         track.hits += 1
         _vote(track, detection.label)
         if track.id == CANDIDATE:
@@ -74,7 +74,12 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
 def _likely_there(track: Record, seen: Record, k: Record) -> bool:
     """Whether an unseen object's predicted box is more likely right than wrong."""
     spread = greater(track.x.var * (track.y.size / track.x.size) ** 2, track.y.var)
-    if track.hidden > k.shown_hidden or not k.predict_hidden or track.unseen_s > k.coast_s or not spread < k.shown_spread**2:
+    if (
+        track.hidden > obstacles.UNSHOWN
+        or not k.predict_hidden
+        or track.unseen_s > k.coast_s
+        or not spread < k.shown_spread**2
+    ):
         return False
     return bool(spread * (1.0 + k.outside_spread * footage.share_outside(seen, track)) ** 2 < k.shown_spread**2)
 

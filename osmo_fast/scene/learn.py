@@ -37,10 +37,9 @@ Mask: TypeAlias = ArrayLike | str | PathLike[str]
 
 @dataclass
 class Lesson:
-    """A learned scene, with the steps that led to it. The maps are smaller than the picture by `scale`."""
+    """A learned scene, with the steps that led to it. Those may be on a smaller scale than the picture."""
 
     scene: Scene
-    scale: float
     traffic: Traffic
     energy: NDArray[np.float32]
     peaks: Ints
@@ -51,7 +50,7 @@ def learn(recording: Recording, drawn_obstacles: Mask | None = None, drawn_ignor
     """Drawn obstacles take the place of learned ones."""
     obstacles, ignore = _as_mask(drawn_obstacles, "obstacles"), _as_mask(drawn_ignore, "ignore")
     drawn = [mask for mask in (obstacles, ignore) if mask is not None]
-    known_size = recording.size or next(((mask.shape[1], mask.shape[0]) for mask in drawn), None)
+    known_size = recording.picture_size() or next(((mask.shape[1], mask.shape[0]) for mask in drawn), None)
     size = check_size(known_size or _extent(recording.rows))
     ignore = None if ignore is None else _fitted(ignore, size, "ignore")
     scene = Scene(np.zeros(size[::-1], bool) if obstacles is None else _fitted(obstacles, size, "obstacles"), ignore)
@@ -68,16 +67,19 @@ def learn(recording: Recording, drawn_obstacles: Mask | None = None, drawn_ignor
     else:
         pixels, found = _watch(recording, traffic, proposed)
 
-    scene = replace(scene, sizes=sizes, whole_picture=known_size is not None, background=pixels and pixels.background())
+    background = None if pixels is None else pixels.background()
+    scene = replace(scene, background=background, sizes=sizes, whole_picture=known_size is not None)
     if obstacles is not None:
         scene = replace(scene, note="The obstacles are as drawn.")
     elif pixels and np.median(pixels.stillness) < MOVING:
         scene = replace(scene, background=None, sizes=sizes[:0], note="No obstacles: the camera moves.")
     elif traffic.objects < LEAST_OBJECTS:
-        scene = replace(scene, note=f"No obstacles: too little traffic ({traffic.objects} tracks). Give longer footage.")
+        scene = replace(
+            scene, note=f"No obstacles: too little traffic ({traffic.objects} tracks). Give longer footage."
+        )
     else:
         scene = replace(scene, obstacles=resized_mask(found & allowed, size), note=_describe(found & allowed, traffic))
-    return Lesson(scene, scale, traffic, energy, found_peaks, pixels)
+    return Lesson(scene, traffic, energy, found_peaks, pixels)
 
 
 def _describe(found: Flags, traffic: Traffic) -> str:
@@ -87,7 +89,8 @@ def _describe(found: Flags, traffic: Traffic) -> str:
             "If there is one, this is too little traffic."
         )
     count = sum(1 for _ in regions(found))
-    return f"{count} obstacle{'s' * (count > 1)}, covering {found.mean():.1%} of the picture, from {traffic.objects} tracks."
+    obstacles = "1 obstacle" if count == 1 else f"{count} obstacles"
+    return f"{obstacles}, covering {found.mean():.1%} of the picture, from {traffic.objects} tracks."
 
 
 def _extent(rows: Floats) -> tuple[int, int]:
@@ -95,7 +98,7 @@ def _extent(rows: Floats) -> tuple[int, int]:
     boxes = rows[np.isfinite(rows[:, 2:6]).all(axis=1), 2:6]
     if not len(boxes):
         return 1, 1
-    width, height = np.quantile(boxes[:, :2] + boxes[:, 2:], 0.999, axis=0, method="lower").clip(1).tolist()
+    width, height = np.quantile(boxes[:, :2] + boxes[:, 2:], 0.999, axis=0, method="lower").clip(1, 1e9).tolist()
     return math.ceil(width), math.ceil(height)
 
 
@@ -111,19 +114,25 @@ def _as_mask(given: Mask | None, name: str) -> Flags | None:
 def _fitted(mask: Flags, size: tuple[int, int], name: str) -> Flags:
     if not same_shape((mask.shape[1], mask.shape[0]), size):
         raise ValueError(
-            f"the `{name}` mask is {mask.shape[1]}x{mask.shape[0]}, and the picture {size[0]}x{size[1]}, another shape; "
-            "draw it over a whole frame"
+            f"the `{name}` mask is {mask.shape[1]}x{mask.shape[0]}, and the picture {size[0]}x{size[1]}, "
+            "another shape; draw it over a whole frame"
         )
     return resized_mask(mask, size)
 
 
 def _track(recording: Recording, scene: Scene, scale: float) -> tuple[Traffic, Floats]:
     """The product's own tracker stands in for the paper's DPNMS."""
-    config = replace(recording.config, predict_hidden=False, max_lost_s=max(recording.config.max_lost_s, LEARNING_LOST_S))
+    config = replace(
+        recording.config, predict_hidden=False, max_lost_s=max(recording.config.max_lost_s, LEARNING_LOST_S)
+    )
     engine = Engine(recording.fps, config, scene)
     rows = recording.run(engine)
     if len(rows) and np.median(rows[:, 5]) < LEAST_HEIGHT_PX:
         raise ValueError(f"the boxes are typically {np.median(rows[:, 5]):.2g} high; a scene needs them in pixels")
+    centres = rows[:, 2:4] + rows[:, 4:6] / 2
+    if 2 * ((centres < 0) | (centres > scene.size)).any(axis=1).sum() > len(rows):
+        raise ValueError("most boxes lie outside the picture of {}x{}; check `size` (--size)".format(*scene.size))
+    rows = rows[(rows[:, 4:6] < scene.size).any(axis=1)]  # a box over the whole picture says nothing of any place
     return Traffic.of(rows, recording.fps, scale), engine.learned_sizes()
 
 

@@ -28,7 +28,7 @@ class Scene:
     Attributes:
         obstacles: (H, W), true where something hides objects that pass behind it.
         ignore: (H, W), true in zones whose detections are dropped. None is no such zone.
-        background: (h, w, 3) BGR, the view with no objects in it, at most 1280 pixels a side. None without video.
+        background: (h, w, 3) BGR, the view with no objects in it, at most 960 pixels a side. None without video.
         sizes: (C, 9) for each class, the line of height over the foot's y. See `expected_height`.
         appearance: Named arrays of an appearance model that was fitted to this camera.
         note: What learning found, or why it found nothing.
@@ -61,7 +61,9 @@ class Scene:
 
     def _keep(self, name: str, dtype: type, shape: tuple[int | None, ...]) -> None:
         array: NDArray[Any] = np.array(getattr(self, name), dtype, order="C")
-        if array.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True)):
+        if array.ndim != len(shape) or any(
+            want not in (None, got) for want, got in zip(shape, array.shape, strict=True)
+        ):
             raise ValueError(f"`{name}` has shape {array.shape}; pass {str(shape).replace('None', 'any')}")
         array.flags.writeable = False
         object.__setattr__(self, name, array)
@@ -96,7 +98,7 @@ class Scene:
 
     @cached_property
     def maps(self) -> tuple[NDArray[np.int32], float]:
-        """For the tracker: summed-area tables (0 to 2, rows, columns) of what hides and what is ignored, and cells a pixel."""
+        """For the tracker: summed-area tables of what hides and of what is ignored, if any, and their cells a pixel."""
         ignored = [self.ignore] if self.ignore is not None and self.ignore.any() else []
         scale = min(1.0, MAP_CELLS / max(self.size))
         size = max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))
@@ -160,5 +162,7 @@ def same_shape(size: tuple[int, int], other: tuple[int, int]) -> bool:
 
 def resized_mask(mask: Flags, size: tuple[int, int]) -> Flags:
     """Each new pixel takes the value at its centre."""
-    rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(size[::-1], mask.shape, strict=True))
-    return mask.take(rows, axis=0).take(columns, axis=1)
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(size[::-1], mask.shape, strict=True)
+    )
+    return np.asarray(mask.take(rows, axis=0).take(columns, axis=1))

@@ -6,11 +6,12 @@ import numpy as np
 from osmo_fast.arrays import Bytes, Flags, Floats
 from osmo_fast.scene.model import resized_mask
 from osmo_fast.scene.pixels import PixelEvidence, gradients
-from osmo_fast.scene.proposals import Window, connected, crossed, grown, regions
+from osmo_fast.scene.proposals import connected, crossed, filtered, grown, regions
 from osmo_fast.scene.traffic import Traffic
 
 DOUBT = 2.0  # counted against every pixel, so that one or two objects prove nothing
 SURE, LIKELY = 0.7, 0.6  # shares of the objects over a pixel that it hid
+STRIDE = 0.5  # in box heights: objects move on between two looks, and leave strips that were never covered
 EDGE = 12.0  # grey levels of aggregated gradient
 LEAST_EDGES = 0.25  # a true proposal has this many edge pixels for each pixel of an object's height
 SAME_OUTLINE = 0.3  # the cosine between the background's edges and a view's, where the thing is there
@@ -26,16 +27,17 @@ def mean_edges(evidence: PixelEvidence) -> Floats:
 def segment(evidence: PixelEvidence, traffic: Traffic, proposed: Flags) -> Flags:
     covered, hidden = evidence.sums[:2]
     sure, likely = hidden > SURE * (covered + DOUBT), hidden > LIKELY * covered
-    solid = cv2.morphologyEx(sure.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
+    solid = filtered(sure, cv2.MORPH_OPEN, 3)
+    sure |= filtered(solid, cv2.MORPH_CLOSE, STRIDE * traffic.height) & (covered == hidden)
     candidates = crossed(connected(sure, solid & proposed), traffic)
     outline, background = np.hypot(*mean_edges(evidence)) > EDGE, evidence.background()
 
-    obstacles = np.zeros_like(sure)
+    obstacles: Flags = np.zeros_like(sure)
     for bounds, region in regions(candidates):
         seed = np.zeros_like(sure)
         seed[bounds] = region
         window = grown(bounds, 2)
-        with_rim = cv2.dilate(seed[window].view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+        with_rim = filtered(seed[window], cv2.MORPH_DILATE, 3)
         own_edges = outline[window] & with_rim
         if own_edges.sum() < LEAST_EDGES * traffic.height:
             continue
@@ -47,12 +49,8 @@ def segment(evidence: PixelEvidence, traffic: Traffic, proposed: Flags) -> Flags
         labels[seed] = cv2.GC_FGD
         window = grown(bounds, round(REACH * traffic.height))
         cut = _grab_cut(background[window], labels[window].astype(np.uint8)) & (labels[window] != cv2.GC_BGD)
-        obstacles[window] |= connected(_opened(cut) | seed[window], seed[window])
+        obstacles[window] |= connected(filtered(cut, cv2.MORPH_OPEN, 3) | seed[window], seed[window])
     return obstacles
-
-
-def _opened(mask: Flags) -> Flags:
-    return np.asarray(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0)
 
 
 def _is_in_view(edges: Floats, where: Flags, view: Bytes) -> bool:
@@ -67,10 +65,10 @@ def _grab_cut(image: Bytes, labels: Bytes) -> Flags:
     height, width = labels.shape
     scale = min(1.0, (GRABCUT_PIXELS / labels.size) ** 0.5)
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    small = cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    small = np.asarray(cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
     if 0 < (small & 1).sum() < small.size:  # it needs samples of both sides
         cv2.setRNGSeed(0)
         models = np.zeros((1, 65)), np.zeros((1, 65))
         picture = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         cv2.grabCut(picture, small, (0, 0, 0, 0), *models, GRABCUT_ROUNDS, cv2.GC_INIT_WITH_MASK)
-    return resized_mask(small & 1 > 0, (width, height))
+    return resized_mask(small & 1 > 0, (width, height))  # both foreground labels are odd

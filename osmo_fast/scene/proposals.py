@@ -18,6 +18,12 @@ def grown(window: Window, margin: int) -> Window:
     return rows, columns
 
 
+def filtered(mask: Flags, operation: int, side: float) -> Flags:
+    """Apply one of OpenCV's morphological operations, with a square."""
+    square = np.ones((min(round(side), min(mask.shape)) | 1,) * 2, np.uint8)
+    return np.asarray(cv2.morphologyEx(mask.view(np.uint8), operation, square) > 0)
+
+
 def regions(mask: Flags) -> Iterator[tuple[Window, Flags]]:
     """Yield the bounds of each connected part of a mask, and the part within them."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
@@ -29,9 +35,9 @@ def regions(mask: Flags) -> Iterator[tuple[Window, Flags]]:
 def connected(mask: Flags, seeds: Flags) -> Flags:
     """The parts of a mask that hold a seed."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    kept = np.zeros(count, bool)
-    kept[labels[seeds & mask]] = True
-    return np.asarray(kept[labels])
+    part, kept = np.asarray(labels, np.int32), np.zeros(count, bool)
+    kept[part[seeds & mask]] = True
+    return np.asarray(kept[part])
 
 
 def near_peaks(peaks: Ints, height: float, shape: tuple[int, ...]) -> Flags:

@@ -102,6 +102,8 @@ def painted(rects: Ints, weights: Floats, shape: tuple[int, int]) -> Floats:
     """Sum the weights of the rectangles that cover each pixel."""
     left, top, right, bottom = rects.clip(0, [shape[1], shape[0]] * 2).T
     stride = shape[1] + 1
-    corners = np.concatenate([top * stride + left, top * stride + right, bottom * stride + left, bottom * stride + right])
+    corners = np.concatenate(
+        [top * stride + left, top * stride + right, bottom * stride + left, bottom * stride + right]
+    )
     steps = np.bincount(corners, np.concatenate([weights, -weights, -weights, weights]), (shape[0] + 1) * stride)
     return steps.reshape(-1, stride)[:-1, :-1].cumsum(axis=0, dtype=float).cumsum(axis=1)

@@ -8,17 +8,21 @@ import cv2
 import numpy as np
 
 from osmo_fast.arrays import Flags, Floats
-from osmo_fast.scene.proposals import connected, crossed
+from osmo_fast.scene.proposals import Window, connected, crossed, filtered, regions
 from osmo_fast.scene.traffic import Traffic, painted, rectangles
 
 SEEN_LINE, HIDDEN_LINE = (0.15, 0.6), (0.15, 1.1)  # shares of a box's width and height
 STANDING_S = 2.0  # standing still for this long counts as much as passing
+STILL, STAYING_S = 0.1, 8.0  # heights a second. Whoever stays this long explains a pass anywhere behind their box.
+PERIODS, LEAST_PERIOD_S, GONE_TRACKS = 12, 10.0, 3
 SURE_PASSES, SURE_SHARE = 1.5, 0.8  # unseen passes, and their share of all
 LIKELY_PASSES, LIKELY_SHARE = 0.3, 0.7
 BRIDGE = 1.0  # in box heights: unvisited strips between two parts of an obstacle belong to it
 
 
-def _passes(box: Floats, step: Floats, least: Floats | float, line: tuple[float, float], shape: tuple[int, int]) -> Floats:
+def _passes(
+    box: Floats, step: Floats, least: Floats | float, line: tuple[float, float], shape: tuple[int, int]
+) -> Floats:
     """Count how many objects' middle lines swept each pixel. `step` is how far each box moves until the next."""
     size = np.maximum(box[:, 2:] * line, abs(step))
     weight = np.maximum((abs(step) / size).sum(axis=1), least).clip(0, 1)
@@ -29,7 +33,11 @@ def passes(traffic: Traffic, shape: tuple[int, int]) -> tuple[Floats, Floats]:
     """Return the counts of seen passes and of unseen ones."""
     frames = np.diff(traffic.frame, append=0)
     frames[traffic.gaps], frames[traffic.last] = 1, 1
-    seen = _passes(traffic.box, traffic.velocity * frames[:, None], frames / (STANDING_S * traffic.fps), SEEN_LINE, shape)
+    seen = _passes(
+        traffic.box, traffic.velocity * frames[:, None], frames / (STANDING_S * traffic.fps), SEEN_LINE, shape
+    )
+    still = np.hypot(*traffic.velocity.T) * traffic.fps < STILL * traffic.box[:, 3]
+    seen += painted(rectangles(traffic.box[still]), frames[still] / (STAYING_S * traffic.fps), shape)
     way = traffic.box[traffic.gaps + 1, :2] - traffic.box[traffic.gaps, :2]
     step = (way / np.bincount(traffic.fill_gap, minlength=len(way))[:, None])[traffic.fill_gap]
     crossing = traffic.crossings()[traffic.fill_gap]
@@ -40,11 +48,36 @@ def segment(traffic: Traffic, proposed: Flags) -> Flags:
     seen, unseen = passes(traffic, (proposed.shape[0], proposed.shape[1]))
     sure = (unseen > SURE_PASSES) & (unseen > SURE_SHARE * (unseen + seen))
     likely = (unseen > LIKELY_PASSES) & (unseen > LIKELY_SHARE * (unseen + seen))
-    likely = _filtered(likely, cv2.MORPH_OPEN, 0.2 * traffic.height)
-    found = crossed(connected(likely, _filtered(sure, cv2.MORPH_OPEN, 0.2 * traffic.height) & proposed), traffic)
-    return connected(found | _filtered(found, cv2.MORPH_CLOSE, BRIDGE * traffic.height) & (seen < LIKELY_PASSES), found)
+    likely = filtered(likely, cv2.MORPH_OPEN, 0.2 * traffic.height)
+    found = crossed(connected(likely, filtered(sure, cv2.MORPH_OPEN, 0.2 * traffic.height) & proposed), traffic)
+    found = _lasting(found, traffic)
+    return connected(found | filtered(found, cv2.MORPH_CLOSE, BRIDGE * traffic.height) & (seen < LIKELY_PASSES), found)
 
 
-def _filtered(mask: Flags, operation: int, side: float) -> Flags:
-    square = np.ones((min(round(side), min(mask.shape)) | 1,) * 2, np.uint8)
-    return np.asarray(cv2.morphologyEx(mask.view(np.uint8), operation, square) > 0)
+def _lasting(mask: Flags, traffic: Traffic) -> Flags:
+    """The product over time: drop each part that, in some period, several objects were seen in and none crossed."""
+    if not mask.any():
+        return mask
+    period_frames = max(LEAST_PERIOD_S * traffic.fps, np.ptp(traffic.frame) / PERIODS)
+    period = ((traffic.frame - traffic.frame.min()) // period_frames).astype(int)
+    track, kept = traffic.first.cumsum(), np.zeros_like(mask)
+    crossing = traffic.crossings()[traffic.fill_gap]
+    fill_period = period[traffic.gaps[traffic.fill_gap[crossing]]]
+    for window, region in regions(mask):
+        inner = filtered(np.pad(region, 1), cv2.MORPH_ERODE, 0.2 * traffic.height)[1:-1, 1:-1]
+        seen = _is_in(traffic.box, window, inner)
+        visitors = np.bincount(
+            np.unique(track[seen] * (PERIODS + 1) + period[seen]) % (PERIODS + 1), minlength=PERIODS + 1
+        )
+        visitors[fill_period[_is_in(traffic.fill_box[crossing], window, region)]] = 0
+        if visitors.max() < GONE_TRACKS:
+            kept[window] |= region
+    return kept
+
+
+def _is_in(boxes: Floats, window: Window, region: Flags) -> Flags:
+    """Whether each box's centre is."""
+    x, y = (
+        (boxes[:, :2] - (window[1].start - 1, window[0].start - 1)).clip(0, np.add(region.shape[::-1], 1)).astype(int).T
+    )
+    return np.asarray(np.pad(region, 1)[y, x])

@@ -1,0 +1,40 @@
+"""Learn a fixed camera's obstacles from its detections, and from its video if you have it."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from osmo_fast.cli.options import add_recording, check_paths, config_of
+from osmo_fast.recording import Recording
+
+EXAMPLE = "example: osmo learn det.txt --video camera.mp4 -o camera.scene --picture steps.png"
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add_recording(parser, "the scene")
+    for option, meaning in {
+        "--obstacles": "obstacles that you drew on black or on a transparent layer, in place of learned ones",
+        "--ignore": "zones whose detections are dropped, drawn the same way",
+        "--save-mask": "write the obstacles, white on black",
+        "--picture": "write a picture of the steps, to see whether to trust the result",
+    }.items():
+        parser.add_argument(option, type=Path, metavar="PNG", help=meaning)
+
+
+def run(options: Namespace) -> None:
+    # Imported here, so that the other commands do not import OpenCV.
+    from osmo_fast.io.images import write_png
+    from osmo_fast.scene.learn import learn
+    from osmo_fast.scene.picture import draw
+
+    check_paths(options, [options.obstacles, options.ignore], [options.save_mask, options.picture])
+    recording = Recording.open(options.source, options.fps, options.video, options.size, None, config_of(options))
+    lesson = learn(recording, options.obstacles, options.ignore)
+    lesson.scene.save(options.output)
+    if options.save_mask:
+        write_png(options.save_mask, lesson.scene.obstacles * np.uint8(255))
+    if options.picture:
+        write_png(options.picture, draw(lesson))
+    print(lesson.scene.note, file=sys.stderr)
