@@ -44,7 +44,7 @@ def _expect(note: Record, track: Record, footage: Record, k: Record) -> None:
     note.weight_x, note.weight_y, note.grouped = per_area / var_x, per_area / var_y, False
     # Time unseen makes a track vague, and that costs. A low frame rate does too, but that must not forbid a match.
     note.vagueness = lesser(k.vagueness_cost * rough_log(var_x * var_y / (noise_x * noise_y)), VAGUEST + track.misses)
-    note.vagueness += k.hidden_cost * track.hidden
+    note.vagueness += k.hidden_cost * track.hidden * (track.hidden > HIDDEN)
 
 
 @kernel
