@@ -2,14 +2,16 @@
 
 import json
 import re
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
+from fastnumbers import try_array
 
 from osmo_fast.arrays import Floats
 
 MOST_TITLE_LINES = 10
+_LINES_AT_ONCE = 2000
 _BLANKS = " \t\r,;"
 _FIELD = re.compile(r'[^\s,;"]+')
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
@@ -48,13 +50,31 @@ class NumberFile:
     def _parse(self, body: list[str]) -> Floats:
         if self._delimiter in (";", "\t") and any("," in line for line in body):
             body = self._without_decimal_commas(body)
+        if quoted := next((k + 1 for k, line in enumerate(body) if '"' in line and self._quotes_a_mark(line)), 0):
+            raise ValueError(
+                f"{self.where(quoted - 1)}: a quoted number holds a separator; save the file with decimal points "
+                "and no thousands separators"
+            )
         try:
             return self._load(body)
         except ValueError:
             raise self._first_fault(body) from None
 
+    def _quotes_a_mark(self, line: str) -> bool:
+        return any((self._delimiter or " ") in text.strip() for text in line.split('"')[1::2])
+
     def _load(self, lines: list[str]) -> Floats:
-        return np.loadtxt(lines, delimiter=self._delimiter, comments=None, quotechar='"', ndmin=2)
+        """fastnumbers parses several times as fast as `np.loadtxt`, which was most of the time of scoring a file."""
+        mark = self._delimiter or " "
+        lines = lines if self._delimiter else [mark.join(line.split()) for line in lines]
+        widths = {marks + 1 for marks in set(map(str.count, lines, repeat(mark)))}
+        if len(widths) > 1:
+            raise ValueError("the lines differ in length")
+        rows = np.empty((len(lines), *widths))
+        for first in range(0, len(lines), _LINES_AT_ONCE):
+            part = slice(first, first + _LINES_AT_ONCE)
+            try_array(mark.join(lines[part]).replace('"', "").split(mark), rows[part].reshape(-1))
+        return rows
 
     def _without_decimal_commas(self, body: list[str]) -> list[str]:
         fields = [field for line in body if "," in line for field in self._split(line) if "," in field]
