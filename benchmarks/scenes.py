@@ -42,11 +42,14 @@ def print_pillars():
             f"| {name} |",
             "{HOTA:.1f} | {IDF1:.1f} | {IDSW:,} | {kept:,} of {crossings:,} |".format(**score_clips(given)),
         )
-    overlaps = [
-        overlap(found.scene.obstacles, true.scene.obstacles, walked(true, true.scene.obstacles.shape))
-        for found, true in zip(learned[: len(cases())], clips, strict=False)
-    ]
-    print("\nMask IoU of each case's first clip:", *(f"{value:.0f}%" for value in overlaps))
+    overlaps = np.array(
+        [
+            overlap(found.scene.obstacles, true.scene.obstacles, walked(true, true.scene.obstacles.shape))
+            for found, true in zip(learned, clips, strict=True)
+        ]
+    )
+    print(f"\nThe learned masks' median IoU is {np.median(overlaps):.0f}%.", end=" ")
+    print(f"In {(overlaps == 0).sum()} of the {len(clips)} clips, neither obstacle is found.")
 
 
 def print_plain():

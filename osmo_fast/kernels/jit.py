@@ -34,19 +34,29 @@ def entry(*argument_types: Any) -> Callable[[F], Callable[[], F]]:
     """
 
     def decorate(function: F) -> Callable[[], F]:
+        dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+        _entries[dispatcher] = argument_types
+
         @cache
         def load() -> F:
-            dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
-            dispatcher._cache = _PackageCache(function)
-            _loaded.append(dispatcher)
-            return cast(F, dispatcher.compile(argument_types))
+            compiled = _compile(dispatcher)
+            if dispatcher.stats.cache_misses:  # do the others now too: they share most of the work, and one wait
+                for other in list(_entries):
+                    _compile(other)
+            return cast(F, compiled)
 
         return load
 
     return decorate
 
 
-_loaded: list[object] = []  # a dispatcher owns its machine code
+_entries: dict[Any, tuple[Any, ...]] = {}
+
+
+@cache
+def _compile(dispatcher: Any) -> Any:
+    dispatcher._cache = _PackageCache(dispatcher.py_func)
+    return dispatcher.compile(_entries[dispatcher])
 
 
 class _PackageCache(FunctionCache):  # type: ignore[misc]

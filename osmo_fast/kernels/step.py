@@ -146,6 +146,6 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
     return written, notices
 
 
-@entry(BUFFER, TABLE.copy(readonly=True), types.float64, TABLE)
+@entry(BUFFER, TABLE, types.float64, TABLE)  # `rows` is only read, but a read-only type would compile `step` twice
 def step_from_python(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[int, int]:
     return step(buffer, rows, timestamp, out)

@@ -11,7 +11,7 @@ from osmo_fast.scene.traffic import Traffic
 SIGMA_X, SIGMA_Y = 0.75, 0.4  # of an event, in box widths and heights
 GAP_SIGMA = 0.35  # what a gap's length adds
 ENDS_S = 1.0  # tracks start and end with the footage, which says nothing of the place
-LEAST_PEAK = 2.0  # events
+LEAST_PEAK = 1.2  # more than one event can give
 MOST_PROPOSALS = 1024
 
 

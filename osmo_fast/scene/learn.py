@@ -25,7 +25,7 @@ from osmo_fast.scene.proposals import LEAST_CROSSINGS, near_peaks, regions
 from osmo_fast.scene.traffic import Traffic
 
 LONGEST_SIDE_PX = {True: 960, False: 480}  # of the maps, with video and without
-LEARNING_LOST_S = 8.0  # a false link costs little here, and a missed crossing much
+LEARNING_LOST_S = 8.0  # the tracker's memory while learning: a crossing that takes longer is missed
 LEAST_OBJECTS, LEAST_HEIGHT_PX = 4, 4.0
 SPELL_S, LOOKS_PER_S = 15.0, 4.0
 MOVING = 0.35  # a fixed camera's frames share more of their edges with the background than this
