@@ -76,6 +76,11 @@ def test_masks_as_people_draw_them(tmp_path, suffix, off, on):
     assert (read_mask(path) == OVAL).all()
 
 
+def test_a_transparent_layer_may_mark_most_of_the_picture(tmp_path):
+    cv2.imwrite(str(tmp_path / "mask.png"), np.dstack([255 * np.uint8(~OVAL)] * 4))
+    assert (read_mask(tmp_path / "mask.png") == ~OVAL).all()
+
+
 def test_a_mask_drawn_on_white_or_on_a_photograph_is_refused(tmp_path):
     for picture in 255 * np.uint8(~OVAL), next(yard.frames(yard.walkers(1), OVAL)):
         cv2.imwrite(str(tmp_path / "mask.png"), picture)

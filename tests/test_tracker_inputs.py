@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.crowds import crowd
-from osmo_fast import Config, Tracker
+from osmo_fast import Config, Scene, Tracker
 from tests.scenes import B, box, ids, ids_of, run, same
 
 NAN, INF = np.nan, np.inf
@@ -166,10 +166,11 @@ def test_one_huge_and_one_far_box_disturb_nobody():
     assert len(set(plain[:, 7]) & set(disturbed[:, 7])) > 0.99 * len(set(plain[:, 7]))
 
 
+@pytest.mark.parametrize("scene", [None, Scene(np.tri(60, 90), np.eye(60, 90))], ids=["no scene", "scene"])
 @pytest.mark.parametrize("seed", range(6))
-def test_wild_input_gives_finite_rows_and_unique_ids(seed):
+def test_wild_input_gives_finite_rows_and_unique_ids(seed, scene):
     rng = np.random.default_rng(seed)
-    tracker = Tracker((1e-3, 1, 30, 1e5)[seed % 4], config=Config(max_lost_s=(0, 5, 3600)[seed // 2]))
+    tracker = Tracker((1e-3, 1, 30, 1e5)[seed % 4], scene, config=Config(max_lost_s=(0, 5, 3600)[seed // 2]))
     scale = 10 ** rng.uniform(-25, 25, (150, 4)) if seed % 2 else np.full((150, 4), 50.0)
     base, time, reported = rng.normal(0, 1, (150, 4)) * scale, 0.0, 0
     with warnings.catch_warnings(action="ignore"):
@@ -210,6 +211,10 @@ def test_the_limit_on_detections_is_kept_and_costs_no_tracks():
     with pytest.raises(ValueError, match="100,001 detections; the limit is 100,000"):
         tracker.update(np.tile(B, (100_001, 1)))
     assert tracker.update([B])[:, 4].tolist() == [1]
+
+
+def test_a_heap_of_identical_boxes_is_tracked_in_part():
+    assert 0 < len(run([np.tile(B, (20_000, 1))] * 5)[-1]) <= 20_000
 
 
 def test_the_largest_frame_is_tracked():

@@ -26,7 +26,7 @@ def read_mask(path: Path) -> Flags:
     layered = image.shape[2] == 4 and image[..., 3].min() == 0
     strength = image[..., 3] if layered else image[..., :3].max(axis=2)
     drawn: Flags = strength > (NOISE * strength.max() if path.suffix.lower() in LOSSY else 0)
-    if drawn.mean() > 0.5:
+    if not layered and drawn.mean() > 0.5:
         raise ValueError(f"{path} marks {drawn.mean():.0%} of the picture; draw on black or on a transparent layer")
     return drawn
 
