@@ -149,9 +149,10 @@ def test_an_ignored_zone_starts_no_track_and_costs_no_id():
     assert ids(results) == [1] and not ids_of(results, 1)
 
 
-def test_a_scene_with_nothing_in_it_changes_nothing():
+@pytest.mark.parametrize("width", [0, 10])
+def test_a_scene_with_nothing_to_hide_behind_changes_nothing(width):
     frames = crowd(30, 100)
-    assert same(run(frames, scene=Scene(pillar(0, 0))), run(frames))
+    assert same(run(frames, scene=Scene(pillar(400, 400 + width))), run(frames))
 
 
 def test_the_scene_follows_the_pictures_size():

@@ -38,10 +38,11 @@ def _oddness(state: State, track: Record) -> float:
 
 
 @kernel
-def is_proven(state: State, track: Record, dt: float) -> bool:
+def is_proven(state: State, track: Record, dt: float, awaited: bool) -> bool:
+    """While an object is `awaited` behind an obstacle, less will do beside one."""
     k = state.settings[0]
     needed = k.evidence_needed - k.evidence_per_rate * rough_log(15.0 * dt)
-    if k.map_layers and in_search_area(state, track.x.at, track.y.at, track.x.size, track.y.size):
+    if awaited and in_search_area(state, track.x.at, track.y.at, track.x.size, track.y.size):
         needed *= k.exit_evidence
     enough = track.evidence > needed
     lasted = track.hits >= PATIENCE_HITS and (track.age_s >= PATIENCE_S or track.evidence == LEAPT)

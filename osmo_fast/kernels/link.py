@@ -60,17 +60,16 @@ def link_cost(state: State, lost: Record, newcomer: Record) -> float:
         return math.inf
     way_x = _unseen_way(lost.x, newcomer.x, lost.unseen_s, newcomer.age_s)
     way_y = _unseen_way(lost.y, newcomer.y, lost.unseen_s, newcomer.age_s)
-    behind = math.inf
-    if lost.out_s and obstacles.shares_obstacle(state, lost, newcomer, way_x, way_y):
-        behind = obstacles.scene_cost(state, lost, newcomer, way_x, way_y)
-    if lost.unseen_s > k.max_lost_s or (behind < math.inf and lost.depth > obstacles.HIDDEN):
-        return behind
+    if obstacles.is_behind(lost) and obstacles.shares_obstacle(state, lost, newcomer, way_x, way_y):
+        return obstacles.scene_cost(state, lost, newcomer, way_x, way_y)
+    if lost.unseen_s > k.max_lost_s:
+        return math.inf
     size = k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
     turned = _turned_cost(lost, newcomer, (way_x, way_y), size, footage, k) + k.turn_cost
     cost = lesser(_straight_cost(lost, newcomer, size, footage, k), turned) + LEAVING_COST * share_outside(
         footage, lost
     )
-    return lesser(cost - k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.force_link * lost.force, behind)
+    return float(cost - k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.force_link * lost.force)
 
 
 @kernel
@@ -80,7 +79,7 @@ def _search(state: State, lost: Record, farthest: float) -> int:
     reach_x, reach_y = gate(lost, var_x, var_y)
     gone_x, gone_y = lost.x.speed * lost.unseen_s, lost.y.speed * lost.unseen_s
     gone = greater(abs(gone_x) + abs(gone_y), farthest * lost.y.size)
-    if lost.out_s:  # it may come out anywhere round the obstacle
+    if obstacles.is_behind(lost):  # it may come out anywhere round the obstacle
         gone += OBSTACLE_REACH * lost.y.size
     return grids.search(state.grid, lost.x.at - gone_x, lost.y.at - gone_y, reach_x + gone, reach_y + gone, 0)
 

@@ -8,7 +8,7 @@ from osmo_fast.kernels import motion
 from osmo_fast.kernels.attraction import join_group, penalise_groups
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
-from osmo_fast.kernels.obstacles import HIDDEN
+from osmo_fast.kernels.obstacles import WELL_HIDDEN, is_behind
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
 from osmo_fast.kernels.state import State
@@ -44,7 +44,7 @@ def _expect(note: Record, track: Record, footage: Record, k: Record) -> None:
     note.weight_x, note.weight_y, note.grouped = per_area / var_x, per_area / var_y, False
     # Time unseen makes a track vague, and that costs. A low frame rate does too, but that must not forbid a match.
     note.vagueness = lesser(k.vagueness_cost * rough_log(var_x * var_y / (noise_x * noise_y)), VAGUEST + track.misses)
-    note.vagueness += k.hidden_cost * track.hidden * (track.hidden > HIDDEN)
+    note.vagueness += k.hidden_cost * track.hidden * (track.hidden > WELL_HIDDEN)
 
 
 @kernel
@@ -68,7 +68,7 @@ def _search_gates(state: State, first: int, detections: int) -> int:
         if listed + detections + 2 > len(state.grid.found):
             return index
         track, note = state.tracks[unsigned(index)], state.notes[unsigned(index)]
-        if track.unseen_s > (k.max_hidden_s if track.depth > HIDDEN else k.max_lost_s):
+        if track.unseen_s > (k.max_hidden_s if is_behind(track) else k.max_lost_s):
             track.id = ENDED
         elif (track.unseen_s > k.coast_s) & (track.misses > 0):
             track.growth = 0.0

@@ -10,7 +10,7 @@ from osmo_fast.kernels.state import State
 
 OBSTACLES, IGNORED = 0, 1  # the scene's two maps. An ignored zone hides objects too, so it is in both.
 HIDDEN = 0.5  # the share of a box that an obstacle must cover to hide it
-UNSHOWN = 0.6  # beyond this share, no predicted box is reported
+WELL_HIDDEN = 0.6  # the share at which the tracker acts on it. Behind less, motion alone does as well.
 MARCH_STEPS, MARCH_STEP = 200, 0.2  # the far side is looked for in steps of this share of the box
 PATH_SAMPLES = 3
 SEARCH_MARGIN = 0.15  # in heights
@@ -75,6 +75,12 @@ def watch(state: State, track: Record) -> None:
     track.hidden = hidden_share(state, track, track.x.at, track.y.at)
     if track.out_s == 0.0 and in_search_area(state, track.x.at, track.y.at, track.x.size, track.y.size):
         track.out_s = track.unseen_s + _far_side_s(state, track)
+
+
+@kernel
+def is_behind(track: Record) -> bool:
+    """Whether an unseen track went, or is about to go, well behind an obstacle."""
+    return bool(track.depth > WELL_HIDDEN)
 
 
 @kernel

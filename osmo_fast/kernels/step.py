@@ -35,7 +35,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
     for index in range(count):
         if column_of[index] >= 0:
             state.detections[column_of[index]].taken = True
-    proven = 0
+    proven, awaited = 0, False  # candidates come after the tracks that they might continue
     for index in range(count):
         track, column = state.tracks[index], signed(column_of[index])
         if column < 0 and track.id == CANDIDATE:
@@ -48,6 +48,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
             track.source = -1
             if k.map_layers and track.id > 0:
                 obstacles.watch(state, track)
+                awaited |= obstacles.is_behind(track)
             continue
         detection = state.detections[column]
         if (
@@ -66,7 +67,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
         if track.id == CANDIDATE:
             candidates.weigh(state, track, detection)
             state.chosen[unsigned(proven)] = index
-            proven += candidates.is_proven(state, track, dt)
+            proven += candidates.is_proven(state, track, dt, awaited)
     return proven
 
 
@@ -75,7 +76,7 @@ def _likely_there(track: Record, seen: Record, k: Record) -> bool:
     """Whether an unseen object's predicted box is more likely right than wrong."""
     spread = greater(track.x.var * (track.y.size / track.x.size) ** 2, track.y.var)
     if (
-        track.hidden > obstacles.UNSHOWN
+        track.hidden > obstacles.WELL_HIDDEN
         or not k.predict_hidden
         or track.unseen_s > k.coast_s
         or not spread < k.shown_spread**2
