@@ -62,9 +62,8 @@ def can_start(detection: Record, k: Record) -> bool:
 @kernel
 def start(state: State, track: Record, detection: Record) -> None:
     motion.start(track, detection, state.footage[0])
-    track.unseen_s = track.age_s = track.evidence = track.growth = track.force = track.depth = track.out_s = (
-        track.hidden
-    ) = 0.0
+    track.unseen_s = track.age_s = track.evidence = track.growth = track.force = 0.0
+    track.out_s = track.depth = track.hidden = 0.0
     track.id, track.hits, track.misses, track.source = CANDIDATE, 1, 0, detection.source
     track.score, track.label, track.votes = detection.score, detection.label, 1
     weigh(state, track, detection)

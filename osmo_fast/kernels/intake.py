@@ -33,6 +33,11 @@ def time_step(progress: Record, timestamp: float, k: Record) -> float:
 
 
 @kernel
+def _confidence(score: float, k: Record) -> float:
+    return clip((score - k.score_low) * k.score_gain, 0.0, 1.0)
+
+
+@kernel
 def take_in(state: State, rows: Floats) -> tuple[int, int]:
     """Put the usable rows of (N, 5 or 6) into the detections and the grid. Returns their number, and notices."""
     k, progress = state.settings[0], state.progress[0]
@@ -47,7 +52,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
             notices = BAD_ROW
             continue
         least, most = lesser(score, least), greater(score, most)
-        confidence = clip((score - k.score_low) * k.score_gain, 0.0, 1.0)
+        confidence = _confidence(score, k)
         x, y = left + 0.5 * width, top + 0.5 * height
         detection = state.detections[unsigned(count)]
         detection.x, detection.y, detection.width, detection.height = x, y, width, height
@@ -62,7 +67,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
     if not k.scale_known and (least < 0.0 or most > 1.0):
         notices |= SCORE_OFF_SCALE
     if progress.faint_frames >= 0 and least <= most:
-        starts = clip((most - k.score_low) * k.score_gain, 0.0, 1.0) >= k.start_score
+        starts = _confidence(most, k) >= k.start_score
         progress.faint_frames = -1 if starts else progress.faint_frames + 1
         if progress.faint_frames >= FAINT_FRAMES and not (notices | progress.told) & SCORE_OFF_SCALE:
             notices |= SCORES_TOO_LOW

@@ -19,17 +19,17 @@ def noise_x(track: Record, footage: Record) -> float:
 
 
 @kernel
-def _start_axis(axis: Record, at: float, size: float, noise: float, seen: Record) -> None:
-    axis.at, axis.speed, axis.size = at, 0.0, size
+def _start_axis(axis: Record, at: float, noise: float, seen: Record) -> None:
+    axis.at, axis.speed = at, 0.0
     axis.var, axis.cov, axis.speed_var = noise, 0.0, NEWCOMER_SPEED * seen.speed_var
     axis.size_var = seen.size_noise
 
 
 @kernel
 def start(track: Record, detection: Record, footage: Record) -> None:
-    aspect = detection.width / detection.height
-    _start_axis(track.x, detection.x, detection.width, footage.x.noise * aspect * aspect, footage.x)
-    _start_axis(track.y, detection.y, detection.height, footage.y.noise, footage.y)
+    track.x.size, track.y.size = detection.width, detection.height
+    _start_axis(track.x, detection.x, noise_x(track, footage), footage.x)
+    _start_axis(track.y, detection.y, footage.y.noise, footage.y)
 
 
 @kernel

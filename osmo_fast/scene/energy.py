@@ -33,7 +33,7 @@ def events(traffic: Traffic) -> Floats:
         for rows, side in ((starts, -1), (ends, 1))
     ]
     lost, found = traffic.gaps, traffic.gaps + 1
-    spread = np.hypot(sigma[lost], GAP_SIGMA * (centre[found] - centre[lost]))
+    spread = np.hypot(sigma[lost], GAP_SIGMA * traffic.way)
     between = [centre[lost], velocity[lost], centre[found], -velocity[found]]
     return np.vstack([*one_sided, _events((centre[lost] + centre[found]) / 2, spread, between)])
 

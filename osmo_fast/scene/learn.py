@@ -19,7 +19,7 @@ from osmo_fast.io.images import read_mask
 from osmo_fast.recording import Recording
 from osmo_fast.scene import outline, voids
 from osmo_fast.scene.energy import energy_map, peaks
-from osmo_fast.scene.model import Scene, resized_mask, same_shape
+from osmo_fast.scene.model import Scene, resized_mask, same_shape, scaled_size
 from osmo_fast.scene.pixels import PixelEvidence
 from osmo_fast.scene.proposals import LEAST_CROSSINGS, near_peaks, regions
 from osmo_fast.scene.traffic import Traffic
@@ -55,7 +55,7 @@ def learn(recording: Recording, drawn_obstacles: Mask | None = None, drawn_ignor
     ignore = None if ignore is None else _fitted(ignore, size, "ignore")
     scene = Scene(np.zeros(size[::-1], bool) if obstacles is None else _fitted(obstacles, size, "obstacles"), ignore)
     scale = min(1.0, LONGEST_SIDE_PX[recording.video is not None] / max(size))
-    small = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+    small = scaled_size(size, scale)
 
     traffic, sizes = _track(recording, scene, scale)
     energy = energy_map(traffic, small[::-1])

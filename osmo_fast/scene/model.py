@@ -101,7 +101,7 @@ class Scene:
         """For the tracker: summed-area tables of what hides and of what is ignored, if any, and their cells a pixel."""
         ignored = [self.ignore] if self.ignore is not None and self.ignore.any() else []
         scale = min(1.0, MAP_CELLS / max(self.size))
-        size = max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))
+        size = scaled_size(self.size, scale)
         layers = [resized_mask(mask, size) for mask in (self.obstacles, *ignored)]
         layers[0] |= layers[-1]
         tables = np.pad(layers, ((0, 0), (1, 0), (1, 0))).cumsum(1, np.int32).cumsum(2, np.int32)
@@ -158,6 +158,10 @@ def as_scene(scene: Scene | str | PathLike[str] | None) -> Scene | None:
 
 def same_shape(size: tuple[int, int], other: tuple[int, int]) -> bool:
     return abs(size[0] * other[1] / (size[1] * other[0]) - 1) <= SAME_SHAPE
+
+
+def scaled_size(size: tuple[int, ...], scale: float) -> tuple[int, int]:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 def resized_mask(mask: Flags, size: tuple[int, int]) -> Flags:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Flags, Floats
-from osmo_fast.scene.model import resized_mask
+from osmo_fast.scene.model import resized_mask, scaled_size
 from osmo_fast.scene.pixels import PixelEvidence, gradients
 from osmo_fast.scene.proposals import connected, crossed, filtered, grown, regions
 from osmo_fast.scene.traffic import Traffic
@@ -31,6 +31,8 @@ def segment(evidence: PixelEvidence, traffic: Traffic, proposed: Flags) -> Flags
     sure |= filtered(solid, cv2.MORPH_CLOSE, STRIDE * traffic.height) & (covered == hidden)
     candidates = crossed(connected(sure, solid & proposed), traffic)
     outline, background = np.hypot(*mean_edges(evidence)) > EDGE, evidence.background()
+    unlikely = np.where(covered - hidden >= 1, cv2.GC_BGD, cv2.GC_PR_BGD)
+    guesses = np.where(likely, cv2.GC_PR_FGD, unlikely).astype(np.uint8)
 
     obstacles: Flags = np.zeros_like(sure)
     for bounds, region in regions(candidates):
@@ -44,11 +46,11 @@ def segment(evidence: PixelEvidence, traffic: Traffic, proposed: Flags) -> Flags
         usual = gradients(background[window])
         if not all(_is_in_view(usual, with_rim & known[window], view[window]) for view, known in evidence.views):
             continue
-        labels = np.where(likely, cv2.GC_PR_FGD, np.where(covered - hidden >= 1, cv2.GC_BGD, cv2.GC_PR_BGD))
+        labels = guesses.copy()
         labels[window][own_edges] = cv2.GC_PR_FGD
         labels[seed] = cv2.GC_FGD
         window = grown(bounds, round(REACH * traffic.height))
-        cut = _grab_cut(background[window], labels[window].astype(np.uint8)) & (labels[window] != cv2.GC_BGD)
+        cut = _grab_cut(background[window], labels[window]) & (labels[window] != cv2.GC_BGD)
         obstacles[window] |= connected(filtered(cut, cv2.MORPH_OPEN, 3) | seed[window], seed[window])
     return obstacles
 
@@ -64,7 +66,7 @@ def _is_in_view(edges: Floats, where: Flags, view: Bytes) -> bool:
 def _grab_cut(image: Bytes, labels: Bytes) -> Flags:
     height, width = labels.shape
     scale = min(1.0, (GRABCUT_PIXELS / labels.size) ** 0.5)
-    size = max(1, round(width * scale)), max(1, round(height * scale))
+    size = scaled_size((width, height), scale)
     small = np.asarray(cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
     if 0 < (small & 1).sum() < small.size:  # it needs samples of both sides
         cv2.setRNGSeed(0)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from osmo_fast.arrays import Bytes, Flags, Floats
 from osmo_fast.scene import outline, voids
 from osmo_fast.scene.learn import Lesson
-from osmo_fast.scene.model import resized_mask
+from osmo_fast.scene.model import resized_mask, scaled_size
 
 PANEL_PX = 640  # the longer side
 WHITE, YELLOW, GREEN, RED, BLUE = (255, 255, 255), (0, 255, 255), (0, 255, 0), (0, 0, 255), (255, 128, 0)
@@ -18,7 +18,7 @@ def draw(lesson: Lesson) -> Bytes:
     """Return a BGR picture of four panels, two by two."""
     scene = lesson.scene
     zoom = PANEL_PX / max(lesson.energy.shape)
-    size = max(1, round(lesson.energy.shape[1] * zoom)), max(1, round(lesson.energy.shape[0] * zoom))
+    size = scaled_size(lesson.energy.shape[::-1], zoom)
     view = np.full((1, 1, 3), 70, np.uint8) if scene.background is None else scene.background
     view = np.asarray(cv2.resize(view, size, interpolation=cv2.INTER_AREA), np.uint8)
 

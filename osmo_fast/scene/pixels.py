@@ -8,7 +8,7 @@ import numpy as np
 
 from osmo_fast._core import aggregate_edges
 from osmo_fast.arrays import Bytes, Flags, Floats
-from osmo_fast.scene.traffic import rectangles
+from osmo_fast.scene.traffic import rectangles, union
 
 CORE = (0.4, 0.7)  # the part of a box's width and height that its object nearly always fills
 MARGIN = (1.3, 1.1)  # the part that it may reach
@@ -37,7 +37,7 @@ class PixelEvidence:
     def add_spell(self, frames: list[Bytes], seen: list[Floats], unseen: list[Floats]) -> None:
         """Take in frames, with the boxes of the objects that were seen in each and of those that were missed."""
         chosen = np.unique(np.linspace(0, len(frames) - 1, MEDIAN_FRAMES).round().astype(int))
-        clear = [_outside(seen[k], frames[k].shape[:2]) for k in chosen]
+        clear = [~union(rectangles(seen[k], MARGIN), frames[k].shape[:2]) for k in chosen]
         background, known = masked_median([frames[k] for k in chosen], clear, LEAST_CLEAR)
         for frame, *boxes in zip(frames, seen, unseen, strict=True):
             aggregate_edges(rectangles(np.vstack(boxes), CORE), frame, background, known, TOLERANCE, self.sums)
@@ -50,13 +50,6 @@ class PixelEvidence:
 
     def background(self) -> Bytes:
         return masked_median([view for view, _ in self.views], [known for _, known in self.views], 1)[0]
-
-
-def _outside(boxes: Floats, shape: tuple[int, ...]) -> Flags:
-    clear = np.ones(shape, bool)
-    for left, top, right, bottom in rectangles(boxes, MARGIN).clip(0).tolist():
-        clear[top:bottom, left:right] = False
-    return clear
 
 
 def masked_median(images: list[Bytes], clear: list[Flags], least: int) -> tuple[Bytes, Flags]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from osmo_fast.arrays import Flags, Ints
-from osmo_fast.scene.traffic import Traffic, rectangles
+from osmo_fast.scene.traffic import Traffic, rectangles, union
 
 PEAK_REACH = 0.5  # in box heights: how far from its peak a proposal's region may begin
 LEAST_CROSSINGS = 2
@@ -41,11 +41,8 @@ def connected(mask: Flags, seeds: Flags) -> Flags:
 
 
 def near_peaks(peaks: Ints, height: float, shape: tuple[int, ...]) -> Flags:
-    near = np.zeros(shape, bool)
     boxes = np.column_stack([peaks, np.full((len(peaks), 2), 2 * PEAK_REACH * height)])
-    for left, top, right, bottom in rectangles(boxes).clip(0).tolist():
-        near[top:bottom, left:right] = True
-    return near
+    return union(rectangles(boxes), shape)
 
 
 def crossed(mask: Flags, traffic: Traffic) -> Flags:
@@ -53,7 +50,7 @@ def crossed(mask: Flags, traffic: Traffic) -> Flags:
 
     Tracks also end and start at doorways, at the picture's border and on false detections, but none cross there.
     """
-    fills = traffic.crossings()[traffic.fill_gap]
+    fills = traffic.fill_crosses
     gap, (left, top, right, bottom) = traffic.fill_gap[fills], rectangles(traffic.fill_box[fills], (0.4, 0.4)).T
     kept = np.zeros_like(mask)
     for (rows, columns), region in regions(mask):

@@ -1,6 +1,7 @@
 """Where tracks were seen, and where they went unseen. A box here is x, y (its centre), width, height."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Traffic:
         share = (np.arange(len(fill_gap)) - (fills.cumsum() - fills)[fill_gap] + 0.5) / fills[fill_gap]
         return cls(frame, box, velocity, first, gaps, _between(box, gaps[fill_gap], share), fill_gap, fps)
 
-    @property
+    @cached_property
     def last(self) -> Flags:
         return np.roll(self.first, -1)
 
@@ -52,18 +53,23 @@ class Traffic:
     def objects(self) -> int:
         return int(self.first.sum())
 
-    @property
+    @cached_property
     def height(self) -> float:
         """Of a typical box."""
         return float(np.median(self.box[:, 3])) if len(self.box) else 1.0
 
-    def crossings(self) -> Flags:
-        """(G) the gaps that an object went through, as opposed to standing in, or turning back as at a doorway."""
-        lost, found = self.gaps, self.gaps + 1
-        way = self.box[found, :2] - self.box[lost, :2]
+    @cached_property
+    def way(self) -> Floats:
+        """(G, 2) from where each gap begins to where it ends."""
+        return self.box[self.gaps + 1, :2] - self.box[self.gaps, :2]
+
+    @cached_property
+    def fill_crosses(self) -> Flags:
+        """(F) whether the object went through that gap, as opposed to standing, or turning back as at a doorway."""
+        lost, found, way = self.gaps, self.gaps + 1, self.way
         onward = ((way * self.velocity[lost]).sum(axis=1) >= 0) & ((way * self.velocity[found]).sum(axis=1) >= 0)
         crossed: Flags = onward & (np.hypot(*(way / self.box[lost, 2:]).T) > LEAST_CROSSING)
-        return crossed
+        return crossed[self.fill_gap]
 
     def boxes_at(self, frames: list[int]) -> tuple[list[Floats], list[Floats]]:
         """For each of some nearby frames, in order: the boxes of the objects in view, and of those in a gap."""
@@ -96,6 +102,14 @@ def rectangles(boxes: Floats, share: tuple[float, float] = (1.0, 1.0)) -> Ints:
     """The middle part of each box, as int32 left, top, right, bottom. It has at least one pixel."""
     half = np.maximum(boxes[:, 2:] * share, 1) / 2
     return np.floor(np.hstack([boxes[:, :2] - half, boxes[:, :2] + half]) + 0.5).clip(-1e6, 1e6).astype(np.int32)
+
+
+def union(rects: Ints, shape: tuple[int, ...]) -> Flags:
+    """The pixels that any of a few rectangles covers."""
+    mask = np.zeros(shape, bool)
+    for left, top, right, bottom in rects.clip(0).tolist():
+        mask[top:bottom, left:right] = True
+    return mask
 
 
 def painted(rects: Ints, weights: Floats, shape: tuple[int, int]) -> Floats:

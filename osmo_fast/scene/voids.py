@@ -38,9 +38,8 @@ def passes(traffic: Traffic, shape: tuple[int, int]) -> tuple[Floats, Floats]:
     )
     still = np.hypot(*traffic.velocity.T) * traffic.fps < STILL * traffic.box[:, 3]
     seen += painted(rectangles(traffic.box[still]), frames[still] / (STAYING_S * traffic.fps), shape)
-    way = traffic.box[traffic.gaps + 1, :2] - traffic.box[traffic.gaps, :2]
-    step = (way / np.bincount(traffic.fill_gap, minlength=len(way))[:, None])[traffic.fill_gap]
-    crossing = traffic.crossings()[traffic.fill_gap]
+    step = (traffic.way / np.bincount(traffic.fill_gap, minlength=len(traffic.gaps))[:, None])[traffic.fill_gap]
+    crossing = traffic.fill_crosses
     return seen, _passes(traffic.fill_box[crossing], step[crossing], 0.0, HIDDEN_LINE, shape)
 
 
@@ -61,7 +60,7 @@ def _lasting(mask: Flags, traffic: Traffic) -> Flags:
     period_frames = max(LEAST_PERIOD_S * traffic.fps, np.ptp(traffic.frame) / PERIODS)
     period = ((traffic.frame - traffic.frame.min()) // period_frames).astype(int)
     track, kept = traffic.first.cumsum(), np.zeros_like(mask)
-    crossing = traffic.crossings()[traffic.fill_gap]
+    crossing = traffic.fill_crosses
     fill_period = period[traffic.gaps[traffic.fill_gap[crossing]]]
     for window, region in regions(mask):
         inner = filtered(np.pad(region, 1), cv2.MORPH_ERODE, 0.2 * traffic.height)[1:-1, 1:-1]
