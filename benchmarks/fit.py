@@ -7,6 +7,7 @@ from multiprocessing import Pool
 import cma
 import numpy as np
 
+from benchmarks.filmed import both_ways, filmed_pillars, with_looks
 from benchmarks.footage import cases, with_variations
 from benchmarks.pillars import pillar_clips, score_clips
 from osmo_fast.kernels.constants import Constants
@@ -18,7 +19,8 @@ PULL_TO_START = 0.02
 AT_OBSTACLES = {
     name: v for name, v in Constants()._asdict().items() if name.startswith(("search_", "hidden_", "exit_"))
 }
-IN_THE_OPEN = {name: value for name, value in Constants()._asdict().items() if name not in AT_OBSTACLES}
+WITH_PIXELS = {name: v for name, v in Constants()._asdict().items() if name.startswith(("look_", "foreground_"))}
+IN_THE_OPEN = {name: value for name, value in Constants()._asdict().items() if name not in AT_OBSTACLES | WITH_PIXELS}
 
 
 @cache
@@ -35,6 +37,18 @@ def loss_in_the_open(held_out, constants):
 def loss_at_obstacles(constants):
     scores = score_clips(pillar_clips(), constants)
     return np.log(scores["IDSW"] + 1) - scores["HOTA"] - KEPT_WEIGHT * scores["kept"] / scores["crossings"]
+
+
+@cache
+def seen_clips():
+    return list(map(with_looks, both_ways())), list(map(with_looks, filmed_pillars(range(4))))
+
+
+def loss_with_pixels(constants):
+    plain, pillars = seen_clips()
+    scores = score_clips(pillars, constants)
+    quality = scores["HOTA"] + np.mean([clip.score(constants)["HOTA"] for clip in plain]) / 2
+    return 2 * np.log(scores["IDSW"] + 1) - quality - 2 * KEPT_WEIGHT * scores["kept"] / scores["crossings"]
 
 
 def moved(start, log_change):
@@ -70,12 +84,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--leave-one-out", action="store_true")
     parser.add_argument("--obstacles", action="store_true", help="fit the constants that only a scene brings into play")
+    parser.add_argument("--pixels", action="store_true", help="the same for looks and foreground")
     parser.add_argument("--generations", type=int, default=80)
     options = parser.parse_args()
     clips()[0].score()  # compile once, not in each worker
     with Pool() as pool:
         if options.leave_one_out:
             leave_one_out(pool, options.generations)
+        elif options.pixels:
+            print(fit(pool, loss_with_pixels, WITH_PIXELS, 0.25, options.generations))
         elif options.obstacles:
             print(fit(pool, loss_at_obstacles, AT_OBSTACLES, 0.3, options.generations))
         else:

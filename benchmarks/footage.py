@@ -25,13 +25,15 @@ class Case:
     detections: np.ndarray
     truth: np.ndarray
     scene: Scene | None = None
+    seen: tuple | None = None  # each detection's look and its share of foreground
+    reversed: bool = False
 
     def backwards(self):
         """The same footage played in reverse: as good a test, with other entries and other occlusions."""
         detections, truth = self.detections[::-1].copy(), self.truth[::-1].copy()
         for rows in detections, truth:
             rows[:, 0] = self.truth[:, 0].max() + 1 - rows[:, 0]
-        return replace(self, detections=detections, truth=truth)
+        return replace(self, detections=detections, truth=truth, reversed=not self.reversed)
 
     def hurried(self, step=3):
         """Every third frame at the same frame rate: objects as quick as cyclists and cars."""
@@ -45,7 +47,7 @@ class Case:
 
     def track(self, constants=Constants(), **options):  # noqa: B008
         recording = Recording.open(self.detections, self.fps, None, None, None, Config(**options))
-        return recording.run(Engine(self.fps, recording.config, self.scene, constants))
+        return recording.run(Engine(self.fps, recording.config, self.scene, constants), self.seen)
 
 
 def cases():

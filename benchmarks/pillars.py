@@ -91,9 +91,9 @@ def pillar_clips(first_seed=0):
     )
 
 
-def score_clips(clips, constants=Constants()):  # noqa: B008
+def score_clips(clips, constants=Constants(), tracks=None):  # noqa: B008
     """The mean HOTA and IDF1, and the totals of switches, of crossings and of those that kept their id."""
-    tracks = [clip.track(constants) for clip in clips]
+    tracks = tracks or [clip.track(constants) for clip in clips]
     scores = [evaluate(rows, clip.truth) for rows, clip in zip(tracks, clips, strict=True)]
     kept, total = np.sum(list(map(crossings, clips, tracks)), axis=0)
     means = {name: np.mean([score[name] for score in scores]) for name in ("HOTA", "IDF1")}

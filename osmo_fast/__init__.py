@@ -1,10 +1,11 @@
 """A multi-object tracker for fixed cameras that keeps identities through occlusion, in microseconds a frame."""
 
 from osmo_fast._core import assign
+from osmo_fast.appearance import Network
 from osmo_fast.config import Config
 from osmo_fast.metrics import evaluate
 from osmo_fast.scene import Scene
 from osmo_fast.sequences import learn_scene, track
 from osmo_fast.tracker import Tracker
 
-__all__ = ["Config", "Scene", "Tracker", "assign", "evaluate", "learn_scene", "track"]
+__all__ = ["Config", "Network", "Scene", "Tracker", "assign", "evaluate", "learn_scene", "track"]

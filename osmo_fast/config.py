@@ -49,6 +49,13 @@ class Config:
         if self.score_range is not None:
             object.__setattr__(self, "score_range", _checked_range(self.score_range))
 
+    @property
+    def score_thresholds(self) -> tuple[float, float]:
+        """On the detector's scale: the least score that continues a track, and the least that starts one."""
+        low, high = self.score_range or (0.0, 1.0)
+        keep, start = (low + s * (high - low) if s else -math.inf for s in (self.keep_score, self.start_score))
+        return min(keep, start), start
+
 
 def check_number(name: str, value: object, least: float, most: float, hint: str = "") -> float:
     if not isinstance(value, Real) or not least <= float(value) <= most:

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Record, Records
+from osmo_fast.arrays import Floats, Ints, Record, Records, Singles
 from osmo_fast.config import FPS_LIMITS, Config, check_number
-from osmo_fast.kernels import intake, sequence
+from osmo_fast.kernels import intake, sequence, state
 from osmo_fast.kernels.constants import Constants
-from osmo_fast.kernels.records import TRACK
+from osmo_fast.kernels.looks import GIVEN
 from osmo_fast.kernels.state import HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
 from osmo_fast.scene.model import SIZE_COLUMNS, Scene
 
-SAVE_FORMAT = 1
 FIRST_CAPACITY = 4 * SPARE_SLOTS
 _NO_MAPS = np.empty((0, 0, 0), np.int32)
-_SAVED = ("progress", "footage", "sizes")
+_SAVED = ("progress", "footage", "sizes", "sight")
+_NO_LOOKS = np.empty((0, 0), np.float32), np.empty(0, np.float32)
 
 
 class Engine:
@@ -47,7 +47,7 @@ class Engine:
         self.buffer = np.zeros(HEAD_BYTES, np.uint8)
         self._head["settings"] = tuple(values.get(name, 0) for name in HEAD["settings"].names or ())
         self._head["progress"]["clock_s"] = math.nan
-        self.out = np.empty((FIRST_CAPACITY, 8))
+        self.out, self.look_width = np.empty((0, 8)), 0
         self.use_scene(scene)
 
     def use_scene(self, scene: Scene | None) -> None:
@@ -56,7 +56,19 @@ class Engine:
         settings = self._head["settings"]
         settings["map_layers"], settings["map_rows"], settings["map_columns"] = self._maps.shape
         settings["map_scale"] = scale
-        self._resize(len(self.out))
+        self._resize(max(len(self.out), FIRST_CAPACITY))
+
+    def use_looks(self, width: int) -> None:
+        """Make room for looks of so many numbers, and forget any others."""
+        self._resize(len(self.out), width)
+        self._head["sight"], self.memories[:] = np.zeros((), HEAD["sight"]), np.zeros((), self.memories.dtype)
+        self.memories["key"] = -np.arange(len(self.memories))
+
+    def drop_turn(self) -> None:
+        self._head["turn"] = np.zeros((), HEAD["turn"])
+
+    def ask_within(self, margin: float) -> None:
+        self._head["settings"]["ask_margin"] = margin
 
     def learned_sizes(self) -> Floats:
         """The fits of height over place so far, as `Scene.sizes`."""
@@ -67,18 +79,48 @@ class Engine:
     def _head(self) -> Record:
         return self.buffer[:HEAD_BYTES].view(HEAD)[0]
 
+    def _region(self, index: int) -> Records:
+        return state.region(self.buffer, len(self.out), index)
+
     @property
     def tracks(self) -> Records:
-        return self.buffer[HEAD_BYTES:][: self._head["progress"]["tracks"] * TRACK.itemsize].view(TRACK)
+        return self._region(state.TRACKS)[: self._head["progress"]["tracks"]]
 
-    def _resize(self, slots: int) -> None:
-        capacity = math.ceil(slots / SPARE_SLOTS) * SPARE_SLOTS
+    @property
+    def memories(self) -> Records:
+        return self._region(state.MEMORIES)[: self._head["progress"]["tracks"]]
+
+    @property
+    def weights(self) -> Floats:
+        """Of the looks of the latest frame's rows."""
+        return self._region(state.GLANCES)["weight"]
+
+    @property
+    def _looks(self) -> tuple[Singles, Singles]:
+        """The mean look (D), and each track's first and latest (T, 2, D)."""
+        slots, width = len(self.out), self.look_width
+        looks = self.buffer[len(self.buffer) - 4 * (1 + 3 * slots) * width :].view(np.float32)
+        return looks[:width], looks[width:].reshape(slots, 3, width)[: len(self.tracks), :GIVEN]
+
+    def link_offers(self) -> tuple[Ints, Ints, Floats]:
+        """While the step is asking: each pair's lost track and newcomer, and its cost as stored, to be changed."""
+        starts = self._region(state.PAIR_STARTS)[: len(self.tracks) + 1]
+        columns, costs = (self._region(index)[: starts[-1]] for index in (state.PAIR_COLUMNS, state.PAIR_COSTS))
+        return np.repeat(np.arange(len(self.tracks)), np.diff(starts)), self._region(state.CHOSEN)[columns], costs
+
+    def _resize(self, slots: int, look_width: int | None = None) -> None:
+        """Looks of a new width start empty."""
+        capacity, width = math.ceil(slots / SPARE_SLOTS) * SPARE_SLOTS, look_width or self.look_width
         lasting = self.buffer[: HEAD_BYTES + self.tracks.nbytes]
+        seen = (self.memories, *self._looks) if width and not look_width else None
         maps_at = HEAD_BYTES + capacity * SLOT_BYTES
-        buffer, out = np.empty(maps_at + self._maps.nbytes, np.uint8), np.empty((capacity, 8))
-        buffer[: len(lasting)], buffer[maps_at:] = lasting, self._maps.ravel().view(np.uint8)
-        self.buffer, self.out = buffer, out
-        self._head["settings"]["capacity"] = capacity
+        looks_at = maps_at + self._maps.nbytes
+        buffer, out = np.zeros(looks_at + 4 * (1 + 3 * capacity) * width, np.uint8), np.empty((capacity, 8))
+        buffer[: len(lasting)], buffer[maps_at:looks_at] = lasting, self._maps.ravel().view(np.uint8)
+        self.buffer, self.out, self.look_width = buffer, out, width
+        self._head["settings"]["capacity"], self._head["settings"]["look_width"] = capacity, width
+        if seen:
+            self.memories[:], self._looks[0][:], self._looks[1][:] = seen
 
     def make_room(self, status: int, detections: int, where: str) -> bool:
         """Act on the status of a step that was given so many detections. True if the step is to be taken again."""
@@ -89,16 +131,25 @@ class Engine:
             self._resize(3 * (max(len(self.tracks), detections) + detections) // 2 + FIRST_CAPACITY)
         return bool(status & intake.NEEDS_ROOM)
 
-    def run(self, rows: Floats, times: Floats, first_timed: int) -> tuple[Floats, int]:
-        """Step through a table's checked rows. Returns `track`'s result, and the notices to give."""
+    def run(
+        self, rows: Floats, times: Floats, first_timed: int, seen: tuple[Singles, Singles] | None = None
+    ) -> tuple[Floats, int]:
+        """Step through a table's checked rows. Returns `track`'s result, and the notices to give.
+
+        `seen` is each row's look and its share of foreground.
+        """
         order = None
+        if seen is not None:
+            self.use_looks(seen[0].shape[1])
         if (rows[1:, 0] < rows[:-1, 0]).any():
             order = np.argsort(rows[:, 0], kind="stable")
-            rows = rows[order]
+            rows, seen = rows[order], seen and (seen[0][order], seen[1][order])
         result, cursor, statuses = np.empty((len(rows) * 5 // 4, 9)), np.zeros(4, np.int64), 0
         while cursor[sequence.ROW] < len(rows):
             frame_rows = np.empty((len(self.out), 6))
-            status = sequence.run()(self.buffer, rows, times, first_timed, cursor, frame_rows, self.out, result)
+            status = sequence.run()(
+                self.buffer, rows, *seen or _NO_LOOKS, times, first_timed, cursor, frame_rows, self.out, result
+            )
             statuses |= status
             self.make_room(status, int(cursor[sequence.FRAME_ROWS]), f"frame {cursor[sequence.FRAME]}")
             if status & sequence.NEEDS_OUTPUT:
@@ -129,23 +180,25 @@ class Engine:
     def save(self) -> dict[str, Any]:
         """Return plain Python values under the records' field names, so that no layout in memory is a format."""
         records = {name: _plain(np.asarray(self._head[name])) for name in _SAVED} | {"tracks": _plain(self.tracks)}
+        mean, looks = (values.astype("<f4").tobytes() for values in self._looks)
+        records["looks"] = {"width": self.look_width, "mean": mean, "tracks": looks, "memories": _plain(self.memories)}
         scene = None if self.scene is None else self.scene.to_bytes()
-        return {"format": SAVE_FORMAT, "fps": self.fps, "config": asdict(self.config), "scene": scene, **records}
+        return {"fps": self.fps, "config": asdict(self.config), "scene": scene, **records}
 
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Engine":
-        if saved.get("format") != SAVE_FORMAT:
-            raise ValueError(
-                f"this tracker was saved in format {saved.get('format')}, and this release reads format {SAVE_FORMAT}; "
-                "upgrade osmo_fast"
-            )
+        """Open what `save` returned, in this format."""
         engine = cls(saved["fps"], Config(**saved["config"]), saved["scene"] and Scene.from_bytes(saved["scene"]))
         count = len(saved["tracks"]["id"])
-        engine._resize(count + FIRST_CAPACITY)
+        engine._resize(count + FIRST_CAPACITY, saved["looks"]["width"])
         for name in _SAVED:
             _fill(engine._head[name], saved[name])
         engine._head["progress"]["tracks"] = count
         _fill(engine.tracks, saved["tracks"])
+        if engine.look_width:
+            _fill(engine.memories, saved["looks"]["memories"])
+            for name, looks in zip(("mean", "tracks"), engine._looks, strict=True):
+                looks[:] = np.frombuffer(saved["looks"][name], "<f4").reshape(looks.shape)
         return engine
 
 

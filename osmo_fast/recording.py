@@ -1,6 +1,7 @@
 """One recording's detections, frame rate, picture size and video, gathered from what the caller gave."""
 
-from collections.abc import Generator
+import math
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -10,16 +11,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osmo_fast.arrays import Bytes, Floats, Table
+from osmo_fast.arrays import Bytes, Floats, Ints, Singles, Table
 from osmo_fast.config import FPS_LIMITS, Config, check_number, check_size
 from osmo_fast.engine import Engine
 from osmo_fast.io.mot import as_rows
-from osmo_fast.io.sequence import find_detections, find_fps, find_size
+from osmo_fast.io.sequence import find_detections, find_fps, find_size, find_video
 from osmo_fast.scene.model import same_shape
 from osmo_fast.score_scale import fit_score_range
+from osmo_fast.sight import Sight
 
 if TYPE_CHECKING:
     from osmo_fast.io.video import Video
+
+_TO_TABLE = np.array([4, 0, 1, 2, 3, 5, 6])  # the step's columns, in a table's order
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class Recording:
         """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini."""
         path = find_detections(Path(table)) if isinstance(table, str | PathLike) else None
         rows, opened = as_rows(table if path is None else path, "table"), None
+        if video is None and isinstance(table, str | PathLike):
+            video = find_video(Path(table))
         if video is not None:
             from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
 
@@ -63,6 +69,10 @@ class Recording:
             )
         return cls(rows, check_number("fps", fps, *FPS_LIMITS), config, path, size, opened, timestamps)
 
+    def require_video(self) -> None:
+        if self.video is None:
+            raise ValueError("the network needs pixels; pass the `video` (--video)")
+
     def picture_size(self) -> tuple[int, int] | None:
         return find_size(self.path) if self.size is None and self.path is not None else self.size
 
@@ -74,11 +84,55 @@ class Recording:
     def last_frame(self) -> int:
         return int(self.rows[:, 0].max()) if len(self.rows) else 1
 
-    def run(self, engine: Engine) -> Floats:
-        """Step an engine through the rows, and return `track`'s result."""
-        result, status = engine.run(self.rows, *self._frame_times())
+    def run(self, engine: Engine, seen: tuple[Singles, Singles] | None = None) -> Floats:
+        """Step an engine through the rows, and return `track`'s result. `seen` is as `Engine.run` takes it."""
+        result, status = engine.run(self.rows, *self._frame_times(), seen)
         engine.warn(status, stacklevel=4)
         return result
+
+    def watch(self, sight: Sight, embeddings: Singles | None = None) -> Floats:
+        """The same with each frame's picture, from the video's first."""
+        assert self.video is not None
+        times, first_timed = self._frame_times()
+        boxes, results, statuses = self.detections, [np.empty((0, 9))], 0
+        for number, frame, index in self.shots():
+            time_s = times[number - first_timed] if len(times) and number >= first_timed else math.nan
+            looks = None if embeddings is None else embeddings[index]
+            count, status = sight.step(boxes[index], time_s, frame, looks, self.video_scale)
+            out = sight.engine.out[:count]
+            rows = np.empty((count, 9))
+            rows[:, 0], rows[:, 1:8] = number, out[:, _TO_TABLE]
+            rows[:, 8] = np.append(index, -1)[out[:, 7].astype(np.intp)]
+            results.append(rows)
+            statuses |= status
+        sight.engine.warn(statuses, stacklevel=4)
+        result = np.vstack(results)
+        result[:, 4:6] -= result[:, 2:4]
+        return result
+
+    @property
+    def detections(self) -> Floats:
+        """The rows as `Tracker.update` takes them."""
+        boxes = self.rows[:, 2 : 8 if 8 <= self.rows.shape[1] <= 9 else 7].copy()
+        with np.errstate(invalid="ignore", over="ignore"):  # the step reports bad rows
+            boxes[:, 2:4] += boxes[:, :2]
+        return boxes
+
+    @property
+    def video_scale(self) -> float:
+        """The video's pixels for each unit of the boxes."""
+        assert self.video is not None and self.size is not None
+        return self.video.size[1] / self.size[1]
+
+    def shots(self) -> Iterator[tuple[int, Bytes, Ints]]:
+        """Yield each frame from the video's first to the rows' last: its number, its picture and its rows."""
+        assert self.video is not None
+        order = np.argsort(self.rows[:, 0], kind="stable")
+        numbers, start = self.rows[order, 0], 0
+        for number, frame in self.frames(1, self.video.size, min(self.first_frame, 1)) if len(order) else ():
+            end = int(numbers.searchsorted(number, "right"))
+            yield number, frame, order[start:end]
+            start = end
 
     def _frame_times(self) -> tuple[Floats, int]:
         """Return the timestamps, and the number of the frame that the first belongs to."""
@@ -92,10 +146,12 @@ class Recording:
             return times, first
         raise ValueError(f"`timestamps` has shape {times.shape}; pass one for each frame from {origin} to {last}")
 
-    def frames(self, step: int, size: tuple[int, int]) -> Generator[tuple[int, Bytes], None, None]:
+    def frames(
+        self, step: int, size: tuple[int, int], first: int | None = None
+    ) -> Generator[tuple[int, Bytes], None, None]:
         """Yield every `step`-th frame that the rows span, with its number. The video starts at 1, or 0 if they do."""
         assert self.video is not None
-        wanted = range(self.first_frame, self.last_frame + 1, step)
+        wanted = range(self.first_frame if first is None else first, self.last_frame + 1, step)
         number = origin = min(wanted.start, 1)
         with closing(self.video.frames(lambda index: index + origin in wanted, size)) as frames:
             for number, frame in enumerate(frames, origin):

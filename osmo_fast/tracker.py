@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from osmo_fast import saving
+from osmo_fast.appearance.choice import Appearance
 from osmo_fast.arrays import Floats
 from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.engine import Engine
-from osmo_fast.kernels.step import step_from_python
+from osmo_fast.kernels.step import step
 from osmo_fast.scene.model import Scene, as_scene
+from osmo_fast.sight import Sight, as_embeddings, as_frame
 
 _FLOAT64 = np.dtype(np.float64)
 _NO_DETECTIONS = np.empty((0, 5))
@@ -26,7 +29,9 @@ class Tracker:
         fps: Frames a second. Where timestamps are given, it serves only for steps that do not go forward.
         scene: The camera's obstacles, as a `Scene` or the path of one. Boxes are then in its pixels, or in those
             of the frames given to `update`.
+        appearance: How frames are used to tell objects apart: "color", "network" or a `Network`, or "none".
         config: The options.
+        device: Where the network runs: "cpu", "cuda", "cuda:N", or "auto" for CUDA if there is any.
 
     >>> tracker = Tracker(fps=30)
     >>> for frame in range(5):
@@ -36,13 +41,18 @@ class Tracker:
     """
 
     def __init__(
-        self, fps: float, scene: Scene | str | PathLike[str] | None = None, *, config: Config = DEFAULTS
+        self,
+        fps: float,
+        scene: Scene | str | PathLike[str] | None = None,
+        appearance: Appearance = "color",
+        config: Config = DEFAULTS,
+        device: str = "auto",
     ) -> None:
-        self._attach(Engine(fps, config, as_scene(scene)))
-
-    def _attach(self, engine: Engine) -> None:
-        self._engine, self._step = engine, step_from_python()
+        self._attach(Sight(Engine(fps, config, as_scene(scene)), appearance, device))
         self._lock = threading.Lock()  # the step runs without the GIL
+
+    def _attach(self, sight: Sight) -> None:
+        self._sight, self._engine, self._step = sight, sight.engine, step()
 
     @property
     def fps(self) -> float:
@@ -57,14 +67,19 @@ class Tracker:
         return self._engine.scene
 
     def update(
-        self, detections: ArrayLike | None, frame: ArrayLike | None = None, timestamp: float | None = None
+        self,
+        detections: ArrayLike | None,
+        frame: ArrayLike | None = None,
+        timestamp: float | None = None,
+        embeddings: ArrayLike | None = None,
     ) -> Floats:
         """Track one frame. Call it for frames with no detections too, or give timestamps.
 
         Args:
             detections: (N, 5 or 6) x1, y1, x2, y2, score[, class], in any unit of length. None is no detections.
-            frame: The picture. Only its size is read, to rescale the scene.
+            frame: The picture, BGR or grey. Boxes are then in its pixels, and the scene is rescaled to it.
             timestamp: The frame's time in seconds, from any origin.
+            embeddings: (N, D) your own description of each detection, compared by angle. It takes colour's place.
 
         Returns:
             A new float64 array (M, 8): x1, y1, x2, y2, id, score, class (-1 if none was given), and the index
@@ -78,32 +93,41 @@ class Tracker:
         time_s = math.nan if timestamp is None else float(timestamp)
         with self._lock:
             engine = self._engine
-            if frame is not None and engine.scene is not None:
-                scene = engine.scene.resized(_size_of(frame))
-                if scene is not engine.scene:
-                    engine.use_scene(scene)
-            count, status = self._step(engine.buffer, rows, time_s, engine.out)
+            if frame is None and embeddings is None:
+                count, status = self._step(engine.buffer, rows, time_s, engine.out)
+            else:
+                count, status = self._see(rows, time_s, frame, embeddings)
             if status:
                 if engine.make_room(status, len(rows), "`detections`"):
                     count, status = self._step(engine.buffer, rows, time_s, engine.out)
                 engine.warn(status)
             return engine.out[:count].copy()
 
+    def _see(
+        self, rows: Floats, time_s: float, frame: ArrayLike | None, embeddings: ArrayLike | None
+    ) -> tuple[int, int]:
+        engine, picture, looks = (
+            self._engine,
+            None if frame is None else as_frame(frame),
+            as_embeddings(embeddings, len(rows)),
+        )
+        if picture is not None and engine.scene is not None:
+            scene = engine.scene.resized((picture.shape[1], picture.shape[0]))
+            if scene is not engine.scene:
+                engine.use_scene(scene)
+        if looks is None and self._sight.model is None:
+            return self._step(engine.buffer, rows, time_s, engine.out)
+        return self._sight.step(rows, time_s, picture, looks)
+
     def reset(self) -> None:
         """Forget all tracks and all that was learned, but keep the scene. Ids start at 1 again."""
         with self._lock:
-            self._engine = Engine(self.fps, self.config, self.scene)
+            self._attach(Sight(Engine(self.fps, self.config, self.scene), self._sight.appearance, self._sight.device))
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return self._engine.save()
+            return saving.save(self._sight)
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        self._attach(Engine.restore(saved))
-
-
-def _size_of(frame: ArrayLike) -> tuple[int, int]:
-    shape = np.shape(frame)
-    if len(shape) != 2 and shape[2:] not in ((1,), (3,), (4,)):
-        raise ValueError(f"`frame` has shape {shape}; pass a picture of (H, W) or (H, W, 3)")
-    return shape[1], shape[0]
+        self._attach(saving.restore(saved))
+        self._lock = threading.Lock()

@@ -106,7 +106,8 @@ def test_learn_writes_a_scene_that_track_uses(capsys, given):
     assert last_panel[200, 320, 2] > last_panel[200, 320, 1] + 100 and last_panel[200, 50, 2] <= last_panel[200, 50, 1]
 
     assert main(f"track yard.txt {given} --scene scene --online -o out".split()) == 0
-    np.testing.assert_allclose(read_mot("out")[:, :7], track("yard.txt", 8, scene=scene)[:, :7], rtol=1e-6)
+    wanted = track("yard.txt", 8, "yard.mp4" if "video" in given else None, scene, online=True)
+    np.testing.assert_allclose(read_mot("out")[:, :7], wanted[:, :7], rtol=1e-6)
 
     assert (
         main(f"learn yard.txt {given} -o drawn --obstacles mask.png --ignore mask.png --picture steps.png".split()) == 0

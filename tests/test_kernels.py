@@ -13,7 +13,7 @@ from osmo_fast.kernels.constants import Constants
 from osmo_fast.kernels.lowlevel import rough_log
 from osmo_fast.kernels.records import DETECTION, SIZE_FIT, TRACK
 from osmo_fast.kernels.state import open_state
-from osmo_fast.kernels.step import step, step_from_python
+from osmo_fast.kernels.step import step
 from tests.scenes import box
 
 
@@ -28,7 +28,7 @@ def engine_with(slots, **options):
 
 
 def update(engine, rows):
-    count, _ = step_from_python()(engine.buffer, np.array(rows, float).reshape(-1, 5), np.nan, engine.out)
+    count, _ = step()(engine.buffer, np.array(rows, float).reshape(-1, 5), np.nan, engine.out)
     return engine.out[:count].copy()
 
 
@@ -202,11 +202,12 @@ def test_the_option_sets_the_force_to_zero(attract):
 
 def test_the_step_links_without_python():
     types = numba.types
+    compiled = jit.routine(step.dispatcher.py_func)  # what comes from the cache has no IR
     bytes_at, floats_at = types.CPointer(types.uint8), types.CPointer(types.float64)
 
     @numba.cfunc(types.int64(bytes_at, floats_at, types.int64, floats_at), error_model="numpy")
     def exported(state, rows, count, out):
-        return step(numba.carray(state, 1), numba.carray(rows, (count, 6)), np.nan, numba.carray(out, (1, 8)))[0]
+        return compiled(numba.carray(state, 1), numba.carray(rows, (count, 6)), np.nan, numba.carray(out, (1, 8)))[0]
 
     module = binding.parse_assembly(exported.inspect_llvm())
     for function in module.functions:
@@ -216,7 +217,12 @@ def test_the_step_links_without_python():
     builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(3))
     builder.getModulePassManager().run(module, builder)
     needed = {function.name for function in module.functions if function.is_declaration}
-    assert {name for name in needed if not name.startswith("llvm.")} <= {"osmo_lap_sparse", "sqrt", "exp"}
+    assert {name for name in needed if not name.startswith("llvm.")} <= {
+        "osmo_lap_sparse",
+        "osmo_foreground_under",
+        "sqrt",
+        "exp",
+    }
 
 
 def test_an_edit_to_any_kernel_changes_the_cache_key(tmp_path, monkeypatch):

@@ -1,29 +1,15 @@
 // The binding of osmo/maps.hpp.
 #include "osmo/maps.hpp"
 
-#include <pybind11/numpy.h>
-
-#include <algorithm>
 #include <cmath>
-#include <string>
 
-namespace py = pybind11;
+#include "arrays.hpp"
 
 namespace {
 
-template <class T>
-using In = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using Out = py::array_t<float, py::array::c_style>;
 
-constexpr py::ssize_t kAny = -1, kEventFloats = sizeof(osmo::Event) / sizeof(float);
-
-void require_shape(const py::array& array, const char* name, std::initializer_list<py::ssize_t> shape) {
-  const auto fits = [](py::ssize_t wanted, py::ssize_t size) { return wanted == kAny ? size < INT32_MAX : size == wanted; };
-  if (std::equal(shape.begin(), shape.end(), array.shape(), array.shape() + array.ndim(), fits)) return;
-  std::string wanted;
-  for (const py::ssize_t size : shape) wanted += (wanted.empty() ? "" : ", ") + (size == kAny ? "any" : std::to_string(size));
-  throw py::value_error(std::string(name) + " has shape " + std::string(py::str(array.attr("shape"))) + "; pass (" + wanted + ")");
-}
+constexpr py::ssize_t kEventFloats = sizeof(osmo::Event) / sizeof(float);
 
 void add_energy(const In<float>& events, Out energy) {
   require_shape(events, "events", {kAny, kEventFloats});

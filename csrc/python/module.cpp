@@ -50,9 +50,11 @@ Returns:
 
 }  // namespace
 
+void bind_colour(py::module_& module);
 void bind_maps(py::module_& module);
 
 PYBIND11_MODULE(_core, module) {
+  bind_colour(module);
   bind_maps(module);
   module.def("assign", &assign, py::arg("cost"), py::arg("max_cost") = std::numeric_limits<double>::infinity(),
              kAssignDoc);

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from osmo_fast.cli import demo, learn, score, track
+from osmo_fast.cli import demo, learn, score, track, train
 
 INTERRUPTED = 130
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="osmo", description="Track objects in a fixed camera's footage.")
     parser.add_argument("--version", action="version", version=f"osmo_fast {version('osmo_fast')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in {"track": track, "learn": learn, "eval": score, "demo": demo}.items():
+    for name, module in {"track": track, "learn": learn, "train": train, "eval": score, "demo": demo}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, epilog=module.EXAMPLE)
         module.add_options(command)
         command.set_defaults(run=module.run)
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         return 1
-    except ValueError as error:
+    except (ValueError, ImportError) as error:
         _say(f"error: {error}")
         return 1
     except KeyboardInterrupt:

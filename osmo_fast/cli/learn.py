@@ -1,4 +1,4 @@
-"""Learn a fixed camera's obstacles from its detections, and from its video if you have it."""
+"""Learn a fixed camera's obstacles from its detections. With its video, also fit appearance to it."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osmo_fast.cli.options import add_recording, check_paths, config_of
-from osmo_fast.recording import Recording
+from osmo_fast.cli.options import add_appearance, add_recording, appearance_of, check_paths, recording_of
 
 EXAMPLE = "example: osmo learn det.txt --video camera.mp4 -o camera.scene --picture steps.png"
 
@@ -21,6 +20,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--picture": "write a picture of the steps, to see whether to trust the result",
     }.items():
         parser.add_argument(option, type=Path, metavar="PNG", help=meaning)
+    add_appearance(parser)
 
 
 def run(options: Namespace) -> None:
@@ -30,8 +30,7 @@ def run(options: Namespace) -> None:
     from osmo_fast.scene.picture import draw
 
     check_paths(options, [options.obstacles, options.ignore], [options.save_mask, options.picture])
-    recording = Recording.open(options.source, options.fps, options.video, options.size, None, config_of(options))
-    lesson = learn(recording, options.obstacles, options.ignore)
+    lesson = learn(recording_of(options), options.obstacles, options.ignore, appearance_of(options), options.device)
     lesson.scene.save(options.output)
     if options.save_mask:
         write_png(options.save_mask, lesson.scene.obstacles * np.uint8(255))

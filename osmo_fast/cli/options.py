@@ -1,4 +1,4 @@
-"""The options that `osmo track` and `osmo learn` share."""
+"""The options that several commands share."""
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
@@ -7,8 +7,10 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 from osmo_fast import Config
+from osmo_fast.appearance.choice import NAMES, Appearance, Network
 from osmo_fast.io.output import check_outputs
-from osmo_fast.io.sequence import find_detections, find_seqinfo
+from osmo_fast.io.sequence import find_detections, find_seqinfo, find_video
+from osmo_fast.recording import Recording
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -41,6 +43,36 @@ def add_recording(parser: ArgumentParser, output: str) -> None:
     parser.set_defaults(**asdict(Config()))
 
 
+def add_network(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("network options").add_argument
+    add("--weights", type=Path, metavar="FILE", help="what `osmo train` wrote")
+    add("--backbone", type=Path, metavar="FILE", help="ResNet-18 as safetensors (default: from the Hugging Face hub)")
+    add("--device", default="auto", help="cpu, cuda or cuda:N (default: CUDA if there is any)")
+
+
+def add_appearance(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--appearance", choices=NAMES, help="how pixels tell objects apart (default: color, or network with its files)"
+    )
+    add_network(parser)
+
+
+def network_of(options: Namespace) -> Network:
+    return Network(options.weights, options.backbone)
+
+
+def appearance_of(options: Namespace) -> Appearance:
+    if network_of(options) == Network():
+        return options.appearance or "color"
+    if options.appearance not in (None, "network"):
+        raise ValueError(f"--weights and --backbone are the network's; leave out --appearance {options.appearance}")
+    return network_of(options)
+
+
+def recording_of(options: Namespace) -> Recording:
+    return Recording.open(options.source, options.fps, options.video, options.size, None, config_of(options))
+
+
 def config_of(options: Namespace) -> Config:
     return Config(**{field.name: getattr(options, field.name) for field in fields(Config)})
 
@@ -48,6 +80,5 @@ def config_of(options: Namespace) -> Config:
 def check_paths(options: Namespace, inputs: Iterable[Path | None], outputs: Iterable[Path | None] = ()) -> None:
     """Refuse outputs that would overwrite the recording's files, the further `inputs`, or each other."""
     source = find_detections(options.source)
-    check_outputs(
-        filter(None, [options.output, *outputs]), filter(None, [source, find_seqinfo(source), options.video, *inputs])
-    )
+    given = source, find_seqinfo(source), options.video or find_video(options.source), options.weights, options.backbone
+    check_outputs(filter(None, [options.output, *outputs]), filter(None, [*given, *inputs]))

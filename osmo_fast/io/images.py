@@ -1,5 +1,6 @@
 """Pictures and masks in files."""
 
+import re
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,17 @@ from osmo_fast.io.output import replacing
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 LOSSY, NOISE = {".jpg", ".jpeg", ".webp"}, 0.25  # these leave up to this share of a shape's brightness around it
+
+
+def images_in(folder: Path) -> list[Path]:
+    """A folder's pictures, in the order of the numbers in their names."""
+    return sorted(
+        (file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] != "."), key=_by_number
+    )
+
+
+def _by_number(path: Path) -> list[int | str]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
 
 
 def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:

@@ -19,6 +19,11 @@ def find_detections(source: Path) -> Path:
     return found[0]
 
 
+def find_video(source: Path) -> Path | None:
+    """Return a sequence folder's pictures, if it has any. A file has none."""
+    return next((path for path in (source / "img1", source / "video.mp4") if path.exists()), None)
+
+
 def find_seqinfo(table: Path) -> Path | None:
     """Return the seqinfo.ini beside a file, or one folder up."""
     folder = table.absolute().parent

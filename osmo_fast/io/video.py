@@ -1,6 +1,5 @@
 """Video files and folders of images."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ import numpy as np
 
 from osmo_fast.arrays import Bytes
 from osmo_fast.config import check_size
-from osmo_fast.io.images import SUFFIXES, read_image
+from osmo_fast.io.images import images_in, read_image
 
 AHEAD = 8  # frames that may wait, decoded, for the reader
 Frames = Generator[Bytes | None, None, None]
@@ -34,8 +33,7 @@ class Video:
         self.path.stat()  # an absent file gets the system's own error
         self.fps: float | None = None
         if self.path.is_dir():
-            images = (file for file in self.path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] != ".")
-            self._images = sorted(images, key=_by_number)
+            self._images = images_in(self.path)
         with closing(self._decode(lambda _: True)) as frames:
             first = next(frames, None)
         if first is None:
@@ -79,7 +77,3 @@ class Video:
                 yield np.asarray(capture.retrieve()[1]) if wanted(index) else None
         finally:
             capture.release()
-
-
-def _by_number(path: Path) -> list[int | str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]

@@ -102,6 +102,12 @@ def foresee(state: State, elapsed_s: float) -> None:
 
 
 @kernel
+def claim(detection: Record, track: Record, cost: float, k: Record) -> None:
+    """Note what a confirmed track would gain by a detection. That counts against candidates, and more under force."""
+    detection.rival = greater(-cost * (1.0 + k.force_rival * track.force), detection.rival)
+
+
+@kernel
 def join_group(state: State, index: int, detection: Record, cost: float) -> None:
     """Section 3.4: tracks that match one detection above the threshold are an occlusion group."""
     claims, earlier = cost < -state.settings[0].group_gain, signed(detection.claimant)

@@ -25,6 +25,8 @@ LEAPT = -math.inf  # as evidence: two boxes far apart prove nothing, so only PAT
 def weigh(state: State, track: Record, detection: Record) -> None:
     k = state.settings[0]
     evidence = 1.0 + k.score_evidence * (detection.confidence - state.footage[0].confidence.value)
+    if state.turn[0].shown:
+        evidence += state.album.glances[detection.source].evidence
     track.evidence += (
         evidence - k.rival_evidence * detection.rival - k.size_evidence * lesser(_oddness(state, track), ODD)
     )

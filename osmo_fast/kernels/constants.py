@@ -49,9 +49,39 @@ class Constants(NamedTuple):
     exit_size_var: float = 0.02  # of the relative change in height, beyond what perspective explains
     exit_stop_cost: float = 0.5  # of having stopped or turned back
     exit_stop_speed_var: float = 0.37  # of its mean speed then
+    # Looks. A clean look weighs 1.
+    look_cover: float = 0.8  # the share of a box that must be covered for its look to weigh nothing
+    look_obstacle: float = 0.39  # how much an obstacle's share counts: unlike a person, it is background
+    look_doubt: float = 2.5  # the weight lost for each unit of doubt
+    look_first_s: float = 6.3  # a track's first look is the mean of this long in clean view
+    look_latest_s: float = 1.4  # and its latest of about this long
+    look_both: float = 0.24  # the share of the farther of the two in a distance
+    look_centring: float = 0.9  # the share of the mean look that is taken off
+    look_even: float = 0.62  # where a distance says nothing: from 0, as one object's, to 1, as two objects'
+    look_for: float = 0.85  # the share of the evidence for one object that counts: many objects look alike
+    look_against: float = 1.4  # the same of that against
+    look_few: float = 0.5  # the weight at which a look is half trusted
+    look_match: float = 2.5  # of that evidence, in matching a track that was just seen
+    look_coast: float = 0.4  # more, for one that was not
+    look_slack: float = 2.0  # a pair that costs up to this much by its boxes is kept, for its looks to decide
+    look_veto: float = (
+        0.5  # the share of a pair's gain beyond which looks only wear it down, if the track was just seen
+    )
+    look_link: float = 0.9  # in LINK
+    look_gain: float = 0.51  # what LINK gains more when looks can refute it
+    look_late_s: float = 0.46  # a new id can give way to a lost one for this long, as clean looks come in...
+    look_late_cost: float = 0.99  # ...at this cost
+    # Foreground: the share of a box's middle that differs from the background
+    foreground_even: float = 0.21  # the share that says nothing of a detection
+    foreground_lift: float = 3.0  # the share by which each unit above it raises the confidence
+    foreground_drop: float = 0.27  # and each unit below lowers it
+    foreground_taken: float = 1.5  # the share of that rise that is lost under a box with a higher score
+    foreground_evidence: float = 0.78  # for a candidate, for each unit
     # Predicted boxes
     shown_spread: float = 0.25  # the largest standard deviation of a shown box's place, in its own sizes
     outside_spread: float = 6.0  # how much the share of the box beyond the picture's edge adds to it
+    shown_foreground: float = 0.5  # the foreground share under a box that says nothing of it
+    shown_vouched: float = 1.5  # the logarithm of the factor on `shown_spread`, for each unit above that
     # Attraction. "At full force" is F = 1.
     force_gain: float = 0.49  # the unit of Eq. 5's exponent
     nearer_share: float = 0.21  # of that exponent, for the object that will stay in view

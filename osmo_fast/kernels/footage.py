@@ -16,18 +16,18 @@ OUTLIER = 6.0  # a squared sample counts as at most this many times the variance
 
 
 @kernel
-def _observe(average: Record, sample: float) -> None:
+def observe(average: Record, sample: float) -> None:
     average.total += sample
     average.count += 1.0
 
 
 @kernel
 def _observe_square(average: Record, sample: float, floor: float) -> None:
-    _observe(average, lesser(sample * sample, OUTLIER * (average.value + floor * floor)))
+    observe(average, lesser(sample * sample, OUTLIER * (average.value + floor * floor)))
 
 
 @kernel
-def _settle(average: Record) -> float:
+def settle_average(average: Record) -> float:
     if average.count > 0.0:
         share = lesser(average.count / (average.weight + PRIOR_SAMPLES), FASTEST_CHANGE)
         average.value = greater(average.value + share * (average.total / average.count - average.value), 1e-12)
@@ -48,18 +48,18 @@ def _observe_axis(seen: Record, axis: Record, at: float, size: float, track: Rec
 
 
 @kernel
-def observe(footage: Record, track: Record, detection: Record, k: Record) -> None:
+def observe_match(footage: Record, track: Record, detection: Record, k: Record) -> None:
     """Note a settled track's prediction and the detection that it matched."""
     _observe_axis(footage.x, track.x, detection.x, detection.width, track, k)
     _observe_axis(footage.y, track.y, detection.y, detection.height, track, k)
-    _observe(footage.confidence, detection.confidence)
+    observe(footage.confidence, detection.confidence)
 
 
 @kernel
 def _settle_axis(seen: Record, smaller: float, size_floor: float, k: Record) -> None:
-    seen.noise = k.noise_share * _settle(seen.error) + smaller * k.noise_floor**2
-    seen.size_noise = k.noise_share * _settle(seen.size_error) + size_floor * k.noise_floor**2
-    seen.speed_var = _settle(seen.speed) + smaller * k.speed_floor**2
+    seen.noise = k.noise_share * settle_average(seen.error) + smaller * k.noise_floor**2
+    seen.size_noise = k.noise_share * settle_average(seen.size_error) + size_floor * k.noise_floor**2
+    seen.speed_var = settle_average(seen.speed) + smaller * k.speed_floor**2
 
 
 @kernel
@@ -67,7 +67,7 @@ def settle(footage: Record, k: Record) -> None:
     """Take this frame's observations into the levels that the filters use."""
     _settle_axis(footage.x, 1.0, 2.0, k)  # widths vary more than heights: legs and arms swing
     _settle_axis(footage.y, SLOWER_IN_Y, 1.0, k)
-    _settle(footage.confidence)
+    settle_average(footage.confidence)
 
 
 @kernel

@@ -8,15 +8,16 @@ from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import clip, greater, lesser, unsigned
 from osmo_fast.kernels.obstacles import HIDDEN, IGNORED, covered
 from osmo_fast.kernels.records import NO_CLASS
-from osmo_fast.kernels.state import State
+from osmo_fast.kernels.state import SPARE_SLOTS, State
 
 MOST_DETECTIONS = 100_000
 LARGEST, SMALLEST = 1e30, 1e-30  # of coordinates and of sizes: within these, nothing overflows
 SHORTEST_STEP_S = 1e-6
 FAINT_FRAMES = 3
 
-# Bits of a step's status. After one of the first two, nothing has changed. The others are given once.
+# Bits of a step's status. After one of the first two, nothing has changed. The next three are given once.
 NEEDS_ROOM, TOO_MANY, BAD_ROW, SCORE_OFF_SCALE, SCORES_TOO_LOW = 1, 2, 4, 8, 16
+ASKING = 32  # LINK waits for a second opinion; the next call finishes the frame
 
 
 @kernel
@@ -33,8 +34,16 @@ def time_step(progress: Record, timestamp: float, k: Record) -> float:
 
 
 @kernel
-def _confidence(score: float, k: Record) -> float:
+def confidence(score: float, k: Record) -> float:
     return clip((score - k.score_low) * k.score_gain, 0.0, 1.0)
+
+
+@kernel
+def room(state: State, rows: int) -> int:
+    """The status that refuses a frame of so many rows, or 0."""
+    if rows > MOST_DETECTIONS:
+        return TOO_MANY
+    return NEEDS_ROOM if state.progress[0].tracks + rows + SPARE_SLOTS > state.settings[0].capacity else 0
 
 
 @kernel
@@ -52,22 +61,22 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
             notices = BAD_ROW
             continue
         least, most = lesser(score, least), greater(score, most)
-        confidence = _confidence(score, k)
+        sureness = confidence(score, k)
         x, y = left + 0.5 * width, top + 0.5 * height
         detection = state.detections[unsigned(count)]
         detection.x, detection.y, detection.width, detection.height = x, y, width, height
-        detection.confidence, detection.score, detection.label, detection.source = confidence, score, label, index
-        detection.doubt = greater(typical - confidence, 0.0)
+        detection.confidence, detection.score, detection.label, detection.source = sureness, score, label, index
+        detection.doubt = greater(typical - sureness, 0.0)
         detection.rival, detection.claimant, detection.taken = 0.0, -1, False
         grids.add(state.grid, count, x, y, height)
         ignored = k.map_layers > IGNORED and covered(state, IGNORED, x, y, width, height) > HIDDEN
-        count += (confidence >= k.keep_score) & (not ignored)
+        count += (sureness >= k.keep_score) & (not ignored)
     grids.sort(state.grid, count)
 
     if not k.scale_known and (least < 0.0 or most > 1.0):
         notices |= SCORE_OFF_SCALE
     if progress.faint_frames >= 0 and least <= most:
-        starts = _confidence(most, k) >= k.start_score
+        starts = confidence(most, k) >= k.start_score or progress.tracks > 0  # foreground may have started one
         progress.faint_frames = -1 if starts else progress.faint_frames + 1
         if progress.faint_frames >= FAINT_FRAMES and not (notices | progress.told) & SCORE_OFF_SCALE:
             notices |= SCORES_TOO_LOW

@@ -5,10 +5,14 @@ import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numba
+from llvmlite.binding import add_symbol
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,36 +31,63 @@ def routine(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
 
 
-def entry(*argument_types: Any) -> Callable[[F], Callable[[], F]]:
-    """Compile a function that Python calls. The decorated name returns it, from the disk cache after the first time.
+def summing(function: F) -> F:
+    """A routine whose sums may be taken in any order, so that they vectorise. NaN and infinity keep their meaning."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, fastmath={"reassoc", "nsz"}, **OPTIONS)(function))
 
-    The result skips Numba's dispatch, and so checks nothing: pass exactly `argument_types`.
+
+class Entry(Generic[F]):
+    """A function that Python calls. Calling this returns it, compiled, and from the disk cache after the first time.
+
+    The result skips Numba's dispatch, and so checks nothing: pass exactly the argument types.
     """
 
-    def decorate(function: F) -> Callable[[], F]:
-        dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
-        _entries[dispatcher] = argument_types
+    all: ClassVar[list["Entry[Any]"]] = []
 
-        @cache
-        def load() -> F:
-            compiled = _compile(dispatcher)
-            if dispatcher.stats.cache_misses:  # do the others now too: they share most of the work, and one wait
-                for other in list(_entries):
-                    _compile(other)
-            return cast(F, compiled)
+    def __init__(self, function: F, argument_types: tuple[Any, ...], uses: tuple["Entry[Any]", ...]) -> None:
+        self.dispatcher, self.types, self.uses = numba.njit(nogil=True, **OPTIONS)(function), argument_types, uses
+        self.symbol = f"{function.__module__}.{function.__name__}"
+        self._compiled: F | None = None
+        self.all.append(self)
 
-        return load
+    def __call__(self) -> F:
+        if self._compiled is None:
+            with global_compiler_lock:
+                self._compile()
+                if self.dispatcher.stats.cache_misses:  # the others now too: they share most of the work, and one wait
+                    for other in list(self.all):
+                        other._compile()
+        return cast(F, self._compiled)
 
-    return decorate
+    def _compile(self) -> None:
+        if self._compiled is None:
+            for used in self.uses:
+                used._compile()
+            self.dispatcher._cache = _PackageCache(self.dispatcher.py_func)
+            compiled, result = self.dispatcher.compile(self.types), self.dispatcher.overloads[self.types]
+            add_symbol(self.symbol, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+            self._compiled = compiled
+
+    def by_address(self) -> F:
+        """For an entry that `uses` this one. Numba's own call would copy it in, and optimise it all over again."""
+
+        def call(typing_context: Any, arguments: Any) -> Any:
+            result = self.dispatcher.overloads[self.types].signature.return_type
+
+            def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+                kind = context.call_conv.get_function_type(result, self.types)
+                callee = cgutils.get_or_insert_function(builder.module, kind, self.symbol)
+                values = cgutils.unpack_tuple(builder, packed[0])
+                return context.call_conv.call_function(builder, callee, result, self.types, values)[1]
+
+            return result(numba.types.Tuple(self.types)), generate
+
+        packed_call = intrinsic(call)
+        return kernel(cast(F, lambda *arguments: packed_call(arguments)))
 
 
-_entries: dict[Any, tuple[Any, ...]] = {}
-
-
-@cache
-def _compile(dispatcher: Any) -> Any:
-    dispatcher._cache = _PackageCache(dispatcher.py_func)
-    return dispatcher.compile(_entries[dispatcher])
+def entry(*argument_types: Any, uses: tuple[Entry[Any], ...] = ()) -> Callable[[F], Entry[F]]:
+    return lambda function: Entry(function, argument_types, uses)
 
 
 class _PackageCache(FunctionCache):  # type: ignore[misc]

@@ -4,10 +4,10 @@ import math
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import motion, obstacles, sizes
+from osmo_fast.kernels import looks, motion, obstacles, sizes
 from osmo_fast.kernels.footage import share_outside
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, unsigned
+from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
 from osmo_fast.kernels.matching import gate, other_class
 from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
@@ -85,9 +85,20 @@ def _search(state: State, lost: Record, farthest: float) -> int:
 
 
 @kernel
-def link(state: State, newcomers: int) -> None:
-    """Give ids to the tracks listed in `state.chosen`: a lost track's, or new ones."""
-    progress, tracks, pairs = state.progress[0], state.tracks, state.pairs
+def _look_cost(state: State, lost: int, newcomer: int) -> float:
+    k = state.settings[0]
+    refutable = state.album.memories[lost].first_weight > 0.0 and state.album.memories[newcomer].first_weight > 0.0
+    cost = k.look_link * looks.track_cost(state.album, lost, newcomer) - k.look_gain * refutable
+    return float(cost + k.look_late_cost * (state.tracks[newcomer].id > 0))
+
+
+@kernel
+def offer_links(state: State, newcomers: int) -> int:
+    """Put in `state.pairs` the lost tracks that those listed in `state.chosen` may continue. Returns the pairs' number.
+
+    The costs are stored less `ask_margin`, so that a second opinion also hears of those that are slightly too dear.
+    """
+    k, progress, tracks, pairs = state.settings[0], state.progress[0], state.tracks, state.pairs
     farthest = 0.0  # in heights
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
@@ -101,13 +112,26 @@ def link(state: State, newcomers: int) -> None:
         if lost.id > 0 and lost.misses > 0:
             for n in range(_search(state, lost, farthest)):
                 column = state.grid.found[n]
-                end = offer(pairs, first, end, column, link_cost(state, lost, tracks[state.chosen[column]]))
+                cost = link_cost(state, lost, tracks[state.chosen[column]]) - k.ask_margin
+                if k.look_width and cost < k.look_link * k.look_for * looks.MOST_EVIDENCE + k.look_gain:
+                    cost += _look_cost(state, index, signed(state.chosen[column]))
+                end = offer(pairs, first, end, column, cost)
     pairs.start[unsigned(progress.tracks)] = end
-    if end:
-        solve_sparse(pairs, progress.tracks, newcomers, 0.0)
+    return end
+
+
+@kernel
+def settle_links(state: State, newcomers: int) -> None:
+    """Give ids to the tracks listed in `state.chosen`: a lost track's, or new ones."""
+    k, progress, tracks, pairs = state.settings[0], state.progress[0], state.tracks, state.pairs
+    if pairs.start[unsigned(progress.tracks)]:
+        solve_sparse(pairs, progress.tracks, newcomers, -k.ask_margin)
         for index in range(progress.tracks):
             if pairs.column_of[index] >= 0:
-                _inherit(tracks[state.chosen[pairs.column_of[index]]], tracks[index])
+                heir = signed(state.chosen[pairs.column_of[index]])
+                _inherit(tracks[heir], tracks[index])
+                if k.look_width:
+                    looks.inherit(state.album, heir, index)
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
         if track.id <= 0:

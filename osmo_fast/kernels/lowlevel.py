@@ -21,18 +21,19 @@ _MANTISSA_BITS = 52
 
 @intrinsic  # type: ignore[untyped-decorator]
 def view(typing_context: Any, buffer: Any, place: Any, dtype: Any) -> Any:
-    """`np.frombuffer(buffer, dtype, count, offset)` for a `place` of (offset, count), with no checks."""
-    result = types.Array(dtype.dtype, 1, "C")
+    """`np.frombuffer(buffer, dtype, offset=place[0])` in the shape `place[1:]`, of one or two axes, with no checks."""
+    result = types.Array(dtype.dtype, len(place) - 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        offset, count = (builder.extract_value(arguments[1], k) for k in range(2))
+        offset, *shape = (builder.extract_value(arguments[1], k) for k in range(len(place)))
         source, array = make_array(buffer)(context, builder, arguments[0]), make_array(result)(context, builder)
         size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(result.dtype)))
         data = builder.bitcast(builder.gep(source.data, [offset]), array.data.type)
-        populate_array(array, data=data, shape=[count], strides=[size], itemsize=size, meminfo=None)
+        strides = [*(builder.mul(size, length) for length in shape[1:]), size]
+        populate_array(array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
         return array._getvalue()
 
-    return result(buffer, types.UniTuple(types.intp, 2), dtype), generate
+    return result(buffer, types.UniTuple(types.intp, len(place)), dtype), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -4,8 +4,8 @@ import math
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import motion
-from osmo_fast.kernels.attraction import join_group, penalise_groups
+from osmo_fast.kernels import motion, seeing
+from osmo_fast.kernels.attraction import claim, join_group, penalise_groups
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
 from osmo_fast.kernels.obstacles import WELL_HIDDEN, is_behind
@@ -89,7 +89,7 @@ def _offer_pairs(state: State, first: int, last: int) -> None:
             detection = state.detections[column]
             cost = pair_cost(track, note, detection, state.footage[0], k)
             if track.id != CANDIDATE:
-                detection.rival = greater(-cost * (1.0 + k.force_rival * track.force), detection.rival)
+                claim(detection, track, cost, k)
                 join_group(state, index, detection, cost)
             end = offer(pairs, row_start, end, column, cost)
         listed, pairs.start[index + unsigned(1)] = unsigned(note.listed), end
@@ -107,10 +107,14 @@ def match(state: State, detections: int, dt: float) -> None:
         motion.predict(track, dt, footage, k)
     for index in range(count):
         _expect(state.notes[index], state.tracks[index], footage, k)
+    if state.turn[0].shown:
+        seeing.slacken(state)
     state.pairs.start[0] = done = 0
     while done < count:
         searched = _search_gates(state, done, detections)
         _offer_pairs(state, done, searched)
         done = searched
+    if state.turn[0].shown:
+        seeing.weigh_pairs(state)
     penalise_groups(state)
     solve_sparse(state.pairs, count, detections, 0.0)

@@ -35,6 +35,8 @@ SETTINGS = _record(
     map_layers=WHOLE,  # 0 with no obstacles, 2 with zones to ignore
     map_rows=WHOLE,
     map_columns=WHOLE,
+    look_width=WHOLE,  # numbers in a look; 0 until appearance is used
+    ask_margin=REAL,  # LINK pauses for a second opinion on the pairs that cost less than this; 0 for never
     capacity=WHOLE,  # slots in each per-object region of the state
 )
 
@@ -137,4 +139,33 @@ PROGRESS = _record(
     faint_frames=WHOLE,  # frames with detections before any could start a track; -1 once one could
     empty_frames=WHOLE,  # in a row, just before this one
     told=WHOLE,  # the notices already given
+)
+
+# What the footage has shown of looks.
+SIGHT = _record(
+    same=AVERAGE,  # the distance of a detection from its own track
+    spread=AVERAGE,  # the variance of that
+    other=AVERAGE,  # its distance from another track
+    looks=REAL,  # in the mean look
+    last_key=WHOLE,
+)
+
+# What a track's first and latest look weigh. `key` names the track, also while it has no id.
+# `linked` says that it has taken over a lost track's id.
+MEMORY = _record(first_weight=REAL, latest_weight=REAL, key=WHOLE, linked=np.bool_)
+
+# What is seen of one of the caller's rows: its look's weight, its share of foreground or NaN, and what that says for
+# a candidate.
+GLANCE = _record(weight=REAL, foreground=REAL, evidence=REAL)
+
+# The frame in hand.
+TURN = _record(
+    eye=WHOLE,  # the address of the osmo::Eye that has its picture, or 0
+    shown=np.bool_,  # whether its rows have glances
+    paused=np.bool_,  # in LINK, for a second opinion
+    survey=np.bool_,
+    dt=REAL,
+    detections=WHOLE,
+    newcomers=WHOLE,
+    notices=WHOLE,
 )

@@ -1,7 +1,7 @@
 """A tracker's whole state: one buffer of bytes that the caller owns, and typed views into it.
 
 The buffer starts with what lasts from frame to frame, in the order of `HEAD`, then the tracks. Scratch follows,
-and last the scene's maps.
+then the scene's maps, and last the looks.
 """
 
 from itertools import accumulate
@@ -12,8 +12,21 @@ import numpy as np
 from osmo_fast.arrays import Bytes, Ints, Records
 from osmo_fast.kernels.grid import FRAME, POINT, Grid
 from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.looks import Album
 from osmo_fast.kernels.lowlevel import LANES, view
-from osmo_fast.kernels.records import DETECTION, FOOTAGE, NOTE, PROGRESS, SETTINGS, SIZE_FIT, TRACK
+from osmo_fast.kernels.records import (
+    DETECTION,
+    FOOTAGE,
+    GLANCE,
+    MEMORY,
+    NOTE,
+    PROGRESS,
+    SETTINGS,
+    SIGHT,
+    SIZE_FIT,
+    TRACK,
+    TURN,
+)
 from osmo_fast.kernels.solver import PAIRS_PER_ROW, SCRATCH_PER_COLUMN, Pairs
 
 SIZE_FITS = 128  # classes beyond this share a fit
@@ -26,9 +39,11 @@ HEAD = np.dtype(
         ("footage", FOOTAGE),
         ("sizes", SIZE_FIT, SIZE_FITS),
         ("grid", FRAME),
+        ("sight", SIGHT),
+        ("turn", TURN),
     ]
 )
-_PROGRESS_AT, _FOOTAGE_AT, _SIZES_AT, _GRID_AT = (HEAD.fields[name][1] for name in HEAD.names[1:])  # type: ignore[index]
+_PROGRESS_AT, _FOOTAGE_AT, _SIZES_AT, _GRID_AT, _SIGHT_AT, _TURN_AT = (HEAD.fields[name][1] for name in HEAD.names[1:])  # type: ignore[index]
 HEAD_BYTES = HEAD.itemsize
 
 _U32, _I32, _F32, _F64 = map(np.dtype, (np.uint32, np.int32, np.float32, np.float64))
@@ -40,18 +55,22 @@ _REGIONS = (
     (NOTE, 1),
     *((POINT, 1), (_F32, 1), (_F32, 1), (_U32, 1), (_U32, 1), (_U32, 3)),
     *((_U32, 1), (_U32, PAIRS_PER_ROW), (_F64, PAIRS_PER_ROW), (_I32, 1), (_F64, SCRATCH_PER_COLUMN)),
+    (MEMORY, 1),
+    (GLANCE, 1),
 )
 _COUNTS = tuple(count for _, count in _REGIONS)
 _OFFSETS = tuple(accumulate((dtype.itemsize * count for dtype, count in _REGIONS), initial=0))
+_PLACES = tuple(zip(_OFFSETS, _COUNTS, strict=False))
 SLOT_BYTES = _OFFSETS[-1]
 
 
 class State(NamedTuple):
-    """The first three hold one record each: Numba cannot return a record in a tuple."""
+    """The first four hold one record each: Numba cannot return a record in a tuple."""
 
     settings: Records
     progress: Records
     footage: Records
+    turn: Records
     sizes: Records
     tracks: Records
     detections: Records
@@ -60,42 +79,61 @@ class State(NamedTuple):
     grid: Grid
     pairs: Pairs
     maps: Ints  # (layers * rows * columns) int32: the scene's summed-area tables
+    album: Album
+
+
+TRACKS, CHOSEN, PAIR_STARTS, PAIR_COLUMNS, PAIR_COSTS, MEMORIES, GLANCES = 0, 2, 10, 11, 12, 15, 16
+
+
+def region(buffer: Bytes, capacity: int, index: int) -> Records:
+    """One of the per-object regions, for Python."""
+    return buffer[HEAD_BYTES + capacity * _OFFSETS[index] : HEAD_BYTES + capacity * _OFFSETS[index + 1]].view(
+        _REGIONS[index][0]
+    )
 
 
 @kernel
-def _region(capacity: int, index: int) -> tuple[int, int]:
-    return HEAD_BYTES + capacity * _OFFSETS[index], capacity * _COUNTS[index]
+def _region(capacity: int, place: tuple[int, int]) -> tuple[int, int]:
+    return HEAD_BYTES + capacity * place[0], capacity * place[1]
 
 
 @kernel
 def open_state(buffer: Bytes) -> State:
     settings = view(buffer, (0, 1), SETTINGS)
     k = settings[0]
-    n = k.capacity
+    n, maps_at, cells = k.capacity, HEAD_BYTES + k.capacity * SLOT_BYTES, k.map_layers * k.map_rows * k.map_columns
     return State(
         settings,
         view(buffer, (_PROGRESS_AT, 1), PROGRESS),
         view(buffer, (_FOOTAGE_AT, 1), FOOTAGE),
+        view(buffer, (_TURN_AT, 1), TURN),
         view(buffer, (_SIZES_AT, SIZE_FITS), SIZE_FIT),
-        view(buffer, _region(n, 0), TRACK),
-        view(buffer, _region(n, 1), DETECTION),
-        view(buffer, _region(n, 2), _U32),
-        view(buffer, _region(n, 3), NOTE),
+        view(buffer, _region(n, _PLACES[TRACKS]), TRACK),
+        view(buffer, _region(n, _PLACES[1]), DETECTION),
+        view(buffer, _region(n, _PLACES[CHOSEN]), _U32),
+        view(buffer, _region(n, _PLACES[3]), NOTE),
         Grid(
             view(buffer, (_GRID_AT, 1), FRAME),
-            view(buffer, _region(n, 4), POINT),
-            view(buffer, _region(n, 5), _F32),
-            view(buffer, _region(n, 6), _F32),
-            view(buffer, _region(n, 7), _U32),
-            view(buffer, _region(n, 8), _U32),
-            view(buffer, _region(n, 9), _U32),
+            view(buffer, _region(n, _PLACES[4]), POINT),
+            view(buffer, _region(n, _PLACES[5]), _F32),
+            view(buffer, _region(n, _PLACES[6]), _F32),
+            view(buffer, _region(n, _PLACES[7]), _U32),
+            view(buffer, _region(n, _PLACES[8]), _U32),
+            view(buffer, _region(n, _PLACES[9]), _U32),
         ),
         Pairs(
-            view(buffer, _region(n, 10), _U32),
-            view(buffer, _region(n, 11), _U32),
-            view(buffer, _region(n, 12), _F64),
-            view(buffer, _region(n, 13), _I32),
-            view(buffer, _region(n, 14), _F64),
+            view(buffer, _region(n, _PLACES[PAIR_STARTS]), _U32),
+            view(buffer, _region(n, _PLACES[PAIR_COLUMNS]), _U32),
+            view(buffer, _region(n, _PLACES[PAIR_COSTS]), _F64),
+            view(buffer, _region(n, _PLACES[13]), _I32),
+            view(buffer, _region(n, _PLACES[14]), _F64),
         ),
-        view(buffer, (HEAD_BYTES + n * SLOT_BYTES, k.map_layers * k.map_rows * k.map_columns), _I32),
+        view(buffer, (maps_at, cells), _I32),
+        Album(
+            settings,
+            view(buffer, (_SIGHT_AT, 1), SIGHT),
+            view(buffer, _region(n, _PLACES[MEMORIES]), MEMORY),
+            view(buffer, _region(n, _PLACES[GLANCES]), GLANCE),
+            view(buffer, (maps_at + 4 * cells, 1 + 3 * n, k.look_width), _F32),
+        ),
     )

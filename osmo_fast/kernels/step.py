@@ -2,19 +2,21 @@
 
 from numba import types
 
-from osmo_fast.arrays import Bytes, Floats, Record
-from osmo_fast.kernels import candidates, footage, motion, obstacles, sizes
+from osmo_fast.arrays import Bytes, Floats, Record, Singles
+from osmo_fast.kernels import candidates, footage, looks, motion, obstacles, seeing, sizes
 from osmo_fast.kernels.attraction import foresee
-from osmo_fast.kernels.intake import MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY, take_in, time_step
-from osmo_fast.kernels.jit import entry, kernel, routine
-from osmo_fast.kernels.link import link
-from osmo_fast.kernels.lowlevel import greater, signed, unsigned
+from osmo_fast.kernels.intake import ASKING, room, take_in, time_step
+from osmo_fast.kernels.jit import entry, kernel
+from osmo_fast.kernels.link import offer_links, settle_links
+from osmo_fast.kernels.lowlevel import signed, unsigned
 from osmo_fast.kernels.matching import match
+from osmo_fast.kernels.predicted import corners, likely_there
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
-from osmo_fast.kernels.state import SPARE_SLOTS, State, open_state
+from osmo_fast.kernels.state import State, open_state
 
 SURVEY_S = 0.14  # forces and what is learned from the footage change slowly, so they are renewed this often
 BUFFER, TABLE = types.uint8[::1], types.float64[:, ::1]
+LOOKS, SHARES = types.float32[:, ::1], types.float32[::1]
 
 
 @kernel
@@ -57,7 +59,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
             and track.hits >= motion.YOUNG_HITS
             and track.misses <= state.progress[0].empty_frames
         ):
-            footage.observe(seen, track, detection, k)
+            footage.observe_match(seen, track, detection, k)
             sizes.observe(sizes.fit_of(state.sizes, track.label), track)
         motion.correct(track, detection, seen, k)
         track.unseen_s, track.misses, track.score, track.source = 0.0, 0, detection.score, detection.source
@@ -72,41 +74,72 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
 
 
 @kernel
-def _likely_there(track: Record, seen: Record, k: Record) -> bool:
-    """Whether an unseen object's predicted box is more likely right than wrong."""
-    spread = greater(track.x.var * (track.y.size / track.x.size) ** 2, track.y.var)
-    if (
-        track.hidden > obstacles.WELL_HIDDEN
-        or not k.predict_hidden
-        or track.unseen_s > k.coast_s
-        or not spread < k.shown_spread**2
-    ):
-        return False
-    return bool(spread * (1.0 + k.outside_spread * footage.share_outside(seen, track)) ** 2 < k.shown_spread**2)
-
-
-@kernel
 def _report(state: State, out: Floats) -> int:
     """Write the rows of this frame, and close up the tracks over those that ended."""
     progress, tracks = state.progress[0], state.tracks
     rows = kept = 0
     for index in range(progress.tracks):
         track = tracks[index]
-        if track.id > 0 and (track.misses == 0 or _likely_there(track, state.footage[0], state.settings[0])):
+        if track.id > 0 and (track.misses == 0 or likely_there(state, track)):
             row = out[unsigned(rows)]
-            x, y, half_width, half_height = track.x.at, track.y.at, 0.5 * track.x.size, 0.5 * track.y.size
-            row[0], row[1], row[2], row[3] = x - half_width, y - half_height, x + half_width, y + half_height
+            row[0], row[1], row[2], row[3] = corners(track)
             row[4], row[5], row[6], row[7] = track.id, track.score, track.label, track.source
             rows += 1
         if track.id != ENDED:
             if kept != index:
                 tracks[unsigned(kept)] = track
+                if state.settings[0].look_width:
+                    looks.move(state.album, index, kept)
             kept += 1
     progress.tracks = kept
     return rows
 
 
-@routine
+@kernel
+def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
+    """The frame up to LINK's choice. Returns whether there is one to make."""
+    k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
+    if state.footage[0].x.noise == 0.0:
+        footage.start(state.footage[0], k)
+    dt = turn.dt = time_step(progress, timestamp, k)
+    detections, turn.notices = take_in(state, rows)
+    progress.since_survey_s = progress.since_survey_s + dt if progress.tracks else 0.0
+    turn.detections, turn.survey = detections, progress.since_survey_s >= SURVEY_S and detections > 0
+
+    if turn.shown:
+        seeing.weigh_detections(buffer, detections)
+    match(state, detections, dt)
+    turn.newcomers = _follow(state, detections, dt, turn.survey)
+    if turn.shown:
+        turn.newcomers = seeing.follow(state, turn.newcomers)
+    return bool(turn.newcomers and offer_links(state, turn.newcomers))
+
+
+@kernel
+def _finish(state: State, out: Floats) -> int:
+    k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
+    if turn.newcomers:
+        settle_links(state, turn.newcomers)
+    written = _report(state, out)
+    for index in range(turn.detections):
+        if candidates.can_start(state.detections[index], k):
+            candidates.start(state, state.tracks[unsigned(progress.tracks)], state.detections[index])
+            if k.look_width:
+                looks.start(state.album, progress.tracks)
+            if turn.shown:
+                looks.remember(state.album, progress.tracks, signed(state.detections[index].source), 0.0)
+            progress.tracks += 1
+    progress.empty_frames = 0 if turn.detections else progress.empty_frames + 1
+    if turn.survey:
+        footage.settle(state.footage[0], k)
+        if k.attraction:
+            foresee(state, progress.since_survey_s)
+        progress.since_survey_s = 0.0
+    turn.eye, turn.shown, turn.paused = 0, False, False
+    return written
+
+
+@entry(BUFFER, TABLE, types.float64, TABLE)
 def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[int, int]:
     """Track one frame. Returns the number of rows written to `out`, and a status (see intake.py).
 
@@ -117,36 +150,31 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
         out: (capacity, 8) x1, y1, x2, y2, id, score, class, index into `rows` or -1.
     """
     state = open_state(buffer)
-    k, progress = state.settings[0], state.progress[0]
-    if len(rows) > MOST_DETECTIONS:
-        return 0, TOO_MANY
-    if progress.tracks + len(rows) + SPARE_SLOTS > k.capacity:
-        return 0, NEEDS_ROOM
-    if state.footage[0].x.noise == 0.0:
-        footage.start(state.footage[0], k)
-    dt = time_step(progress, timestamp, k)
-    detections, notices = take_in(state, rows)
-    progress.since_survey_s = progress.since_survey_s + dt if progress.tracks else 0.0
-    survey = progress.since_survey_s >= SURVEY_S and detections > 0
-
-    match(state, detections, dt)
-    proven = _follow(state, detections, dt, survey)
-    if proven:
-        link(state, proven)
-    written = _report(state, out)
-    for index in range(detections):
-        if candidates.can_start(state.detections[index], k):
-            candidates.start(state, state.tracks[unsigned(progress.tracks)], state.detections[index])
-            progress.tracks += 1
-    progress.empty_frames = 0 if detections else progress.empty_frames + 1
-    if survey:
-        footage.settle(state.footage[0], k)
-        if k.attraction:
-            foresee(state, progress.since_survey_s)
-        progress.since_survey_s = 0.0
-    return written, notices
+    turn = state.turn[0]
+    if not turn.paused:
+        refusal = room(state, len(rows))
+        if refusal:
+            return 0, refusal
+        if _begin(state, buffer, rows, timestamp) and state.settings[0].ask_margin:
+            turn.paused = True
+            return 0, ASKING
+    return _finish(state, out), turn.notices
 
 
-@entry(BUFFER, TABLE, types.float64, TABLE)  # `rows` is only read, but a read-only type would compile `step` twice
-def step_from_python(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[int, int]:
-    return step(buffer, rows, timestamp, out)
+@entry(BUFFER, LOOKS, SHARES, types.int64)
+def show(buffer: Bytes, seen: Singles, foreground: Singles, eye: int) -> int:
+    """Hand over what is seen of the next step's N rows. Returns a status, as the step would for those rows.
+
+    Args:
+        seen: (N, look_width) their looks.
+        foreground: (N) their shares of foreground, or NaN.
+        eye: The address of the osmo::Eye that has the picture, or 0.
+    """
+    state = open_state(buffer)
+    refusal = room(state, len(seen))
+    if refusal:
+        return refusal
+    for row in range(len(seen)):
+        looks.take(state.album, row, seen[row], foreground[row])
+    state.turn[0].eye, state.turn[0].shown = eye, True
+    return 0

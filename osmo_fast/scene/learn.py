@@ -12,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from osmo_fast.appearance.choice import Appearance, Network, check_appearance
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints
 from osmo_fast.config import check_size
 from osmo_fast.engine import Engine
@@ -20,6 +21,7 @@ from osmo_fast.recording import Recording
 from osmo_fast.scene import outline, voids
 from osmo_fast.scene.energy import energy_map, peaks
 from osmo_fast.scene.model import Scene, resized_mask, same_shape, scaled_size
+from osmo_fast.scene.palette import Palette
 from osmo_fast.scene.pixels import PixelEvidence
 from osmo_fast.scene.proposals import LEAST_CROSSINGS, near_peaks, regions
 from osmo_fast.scene.traffic import Traffic
@@ -46,8 +48,19 @@ class Lesson:
     pixels: PixelEvidence | None
 
 
-def learn(recording: Recording, drawn_obstacles: Mask | None = None, drawn_ignore: Mask | None = None) -> Lesson:
+def learn(
+    recording: Recording,
+    drawn_obstacles: Mask | None = None,
+    drawn_ignore: Mask | None = None,
+    appearance: Appearance = "color",
+    device: str = "auto",
+) -> Lesson:
     """Drawn obstacles take the place of learned ones."""
+    appearance = check_appearance(appearance, device)
+    if isinstance(appearance, Network):
+        recording.require_video()
+        if appearance.weights is not None:
+            raise ValueError("trained `weights` need no fitting; pass them to the tracker, beside a scene with colour")
     obstacles, ignore = _as_mask(drawn_obstacles, "obstacles"), _as_mask(drawn_ignore, "ignore")
     drawn = [mask for mask in (obstacles, ignore) if mask is not None]
     known_size = recording.picture_size() or next(((mask.shape[1], mask.shape[0]) for mask in drawn), None)
@@ -62,13 +75,16 @@ def learn(recording: Recording, drawn_obstacles: Mask | None = None, drawn_ignor
     allowed = np.ones(energy.shape, bool) if ignore is None else ~resized_mask(ignore, small)
     found_peaks = peaks(energy * allowed, min(round(traffic.height), max(small)))
     proposed = near_peaks(found_peaks, traffic.height, energy.shape) & allowed
+    palette = Palette(min(recording.fps, LOOKS_PER_S))
     if recording.video is None:
         pixels, found = None, voids.segment(traffic, proposed)
     else:
-        pixels, found = _watch(recording, traffic, proposed)
+        pixels, found = _watch(recording, traffic, proposed, None if appearance == "none" else palette)
 
     background = None if pixels is None else pixels.background()
-    scene = replace(scene, background=background, sizes=sizes, whole_picture=known_size is not None)
+    scene = replace(
+        scene, background=background, sizes=sizes, appearance=palette.fitted(), whole_picture=known_size is not None
+    )
     if obstacles is not None:
         scene = replace(scene, note="The obstacles are as drawn.")
     elif pixels and np.median(pixels.stillness) < MOVING:
@@ -79,6 +95,12 @@ def learn(recording: Recording, drawn_obstacles: Mask | None = None, drawn_ignor
         )
     else:
         scene = replace(scene, obstacles=resized_mask(found & allowed, size), note=_describe(found & allowed, traffic))
+    if isinstance(appearance, Network):
+        from osmo_fast.appearance.network.fitting import fit_heads  # here, so that only the network imports torch
+
+        heads, accuracy = fit_heads(recording, scene, appearance, device)
+        note = f"{scene.note} The network tells {accuracy:.0f}% of held-out pairs right."
+        scene = replace(scene, appearance={**scene.appearance, **heads}, note=note)
     return Lesson(scene, traffic, energy, found_peaks, pixels)
 
 
@@ -136,13 +158,18 @@ def _track(recording: Recording, scene: Scene, scale: float) -> tuple[Traffic, F
     return Traffic.of(rows, recording.fps, scale), engine.learned_sizes()
 
 
-def _watch(recording: Recording, traffic: Traffic, proposed: Flags) -> tuple[PixelEvidence, Flags]:
+def _watch(
+    recording: Recording, traffic: Traffic, proposed: Flags, palette: Palette | None
+) -> tuple[PixelEvidence, Flags]:
     """Stream the video into the evidence until the obstacles settle, or it ends."""
     pixels = PixelEvidence((proposed.shape[0], proposed.shape[1]))
     found, check_at = None, recording.first_frame + T_GAMMA_S * recording.fps
     with closing(_spells(recording, (proposed.shape[1], proposed.shape[0]))) as spells:
         for numbers, frames in spells:
-            pixels.add_spell(frames, *traffic.boxes_at(numbers))
+            seen, unseen, pieces = traffic.boxes_at(numbers)
+            pixels.add_spell(frames, seen, unseen)
+            if palette is not None:
+                palette.add_spell(frames, seen, pieces)
             if numbers[-1] >= check_at:
                 earlier, found = found, outline.segment(pixels, traffic, proposed)
                 if earlier is not None and (earlier ^ found).sum() < GAMMA * found.sum():

@@ -21,6 +21,7 @@ class Traffic:
     box: Floats  # (N, 4)
     velocity: Floats  # (N, 2) pixels a frame
     first: Flags  # (N) whether it starts its track
+    piece: Ints  # (N) counts the tracks' unbroken pieces
     gaps: Ints  # (G) the box before each
     fill_box: Floats  # (F, 4)
     fill_gap: Ints  # (F) from 0 to G - 1
@@ -43,7 +44,9 @@ class Traffic:
         fills = np.ceil(steps[gaps] * min(1.0, FILLS_PER_S / fps)).astype(int)
         fill_gap = np.repeat(np.arange(len(gaps)), fills)
         share = (np.arange(len(fill_gap)) - (fills.cumsum() - fills)[fill_gap] + 0.5) / fills[fill_gap]
-        return cls(frame, box, velocity, first, gaps, _between(box, gaps[fill_gap], share), fill_gap, fps)
+        return cls(
+            frame, box, velocity, first, starts.cumsum(), gaps, _between(box, gaps[fill_gap], share), fill_gap, fps
+        )
 
     @cached_property
     def last(self) -> Flags:
@@ -71,19 +74,20 @@ class Traffic:
         crossed: Flags = onward & (np.hypot(*(way / self.box[lost, 2:]).T) > LEAST_CROSSING)
         return crossed[self.fill_gap]
 
-    def boxes_at(self, frames: list[int]) -> tuple[list[Floats], list[Floats]]:
-        """For each of some nearby frames, in order: the boxes of the objects in view, and of those in a gap."""
+    def boxes_at(self, frames: list[int]) -> tuple[list[Floats], list[Floats], list[Ints]]:
+        """For each of some nearby frames, in order: the boxes in view, those in a gap, and the former's `piece`."""
         until = np.where(self.last, self.frame + 1, np.roll(self.frame, -1))
         near = np.flatnonzero((self.frame <= frames[-1]) & (until > frames[0]))
         since, until, in_gap = self.frame[near], until[near], np.isin(near, self.gaps)
-        seen, unseen = [], []
+        seen, unseen, pieces = [], [], []
         for frame in frames:
             now = (since <= frame) & (until > frame)
             boxes = _between(self.box, near[now], (frame - since[now]) / (until - since)[now])
             missed = (in_gap & (since < frame))[now]
             seen.append(boxes[~missed])
             unseen.append(boxes[missed])
-        return seen, unseen
+            pieces.append(self.piece[near[now][~missed]])
+        return seen, unseen, pieces
 
 
 def _between(box: Floats, before: Ints, share: Floats) -> Floats:

@@ -1,0 +1,85 @@
+"""The cases that have video, with their obstacles painted in."""
+
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from benchmarks.footage import DATA, cases
+from benchmarks.pillars import behind, with_pillars
+from osmo_fast import Config, Scene
+from osmo_fast.appearance.colour import Colour
+from osmo_fast.engine import Engine
+from osmo_fast.io.video import Video
+from osmo_fast.kernels.constants import Constants
+from osmo_fast.recording import Recording
+from osmo_fast.sight import Sight
+
+
+@cache
+def _decoded(sequence):
+    return list(Video(DATA / sequence / "video.mp4").frames())
+
+
+class Film(Video):
+    """A case's video, from memory."""
+
+    def __init__(self, case):
+        self.case, self.path, self.fps = case, DATA / case.sequence, case.fps
+        self.size = _decoded(case.sequence)[0].shape[1::-1]
+
+    def _decode(self, wanted):
+        rng, mask = np.random.default_rng(0), np.zeros(self.size[::-1], np.uint8)
+        if self.case.scene is not None:
+            drawn = self.case.scene.obstacles[: self.size[1], : self.size[0]]
+            mask[: drawn.shape[0], : drawn.shape[1]] = drawn
+        stone = cv2.resize(rng.integers(0, 50, (40, 50, 1), np.uint8) + rng.integers(70, 150, 3, np.uint8), self.size)
+        for frame in _decoded(self.case.sequence)[:: -1 if self.case.reversed else 1]:
+            yield cv2.copyTo(stone, mask, frame.copy()) if mask.any() else frame
+
+
+def recording_of(case):
+    recording = Recording.open(case.detections, case.fps, None, None, None, Config())
+    return replace(recording, video=Film(case), size=Film(case).size)
+
+
+def watch(case, appearance="color", constants=Constants(), fitted=None):  # noqa: B008
+    """Track a case with its pixels. `fitted` is a scene's `appearance`."""
+    recording, scene = recording_of(case), case.scene
+    if fitted is not None:
+        scene = replace(scene or Scene(np.zeros((1, 1))), appearance=fitted)
+    return recording.watch(Sight(Engine(case.fps, recording.config, scene, constants), appearance, "auto"))
+
+
+def with_looks(case):
+    """Describe each detection once, so that the case can be tracked many times. Only predicted boxes lose by it."""
+    recording = recording_of(case)
+    model, boxes = Colour(case.fps, recording.config, {}), recording.detections
+    seen = [model.look(frame, boxes[index], 1.0) for _, frame, index in recording.shots()]
+    return replace(case, seen=tuple(map(np.concatenate, zip(*seen, strict=True))))
+
+
+def filmed():
+    return [case for case in cases() if (DATA / case.sequence / "video.mp4").exists()]
+
+
+def both_ways():
+    return filmed() + [case.backwards() for case in filmed()]
+
+
+def wide_pillars(case, seed):
+    """Two upright ones from top to bottom, each one to one and a half people's heights wide."""
+    rng, (width, height) = np.random.default_rng(seed), Film(case).size
+    mask, left, tall = np.zeros((height, width), bool), rng.uniform(0.2, 0.43) * width, np.median(case.truth[:, 5])
+    for _ in range(2):
+        right = left + rng.uniform(1, 1.5) * tall
+        mask[:, round(left) : round(right)] = True
+        left = right + rng.uniform(0.15, 0.25) * width
+    return behind(case, mask)
+
+
+def filmed_pillars(seeds):
+    """The long cases both ways, with random obstacles and with wide pillars."""
+    long = [case for case in both_ways() if len(case.detections) > 2000]
+    return with_pillars(long, seeds) + [wide_pillars(case, (seed, k)) for seed in seeds for k, case in enumerate(long)]

@@ -1,0 +1,110 @@
+"""Colour beside OpenCV and beside decoding, and the network beside embedding every detection."""
+
+import subprocess
+import sys
+from functools import cache, partial
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.conftest import data
+from benchmarks.test_scene_speed import PEAK_MEMORY, decode
+from benchmarks.test_speed import frames_of
+from osmo_fast import Config, Network, Tracker, track
+from osmo_fast._core import LOOK_WIDTH, Eye
+from osmo_fast.appearance.network import weights
+from osmo_fast.appearance.network.backbone import crop
+from osmo_fast.cli import main
+from osmo_fast.recording import Recording
+
+PETS = {"S2L1": "PETS09-S2L1/det/frcnn.txt", "S2L2": "PETS09-S2L2/det/acf.txt"}
+
+
+def recording_of(name):
+    path = data(PETS[name])
+    return Recording.open(path, None, path.parents[1] / "video.mp4", None, None, Config())
+
+
+def opencv_look(frame, box):
+    left, top, right, bottom = box
+    hsv = cv2.cvtColor(frame[top:bottom, left:right], cv2.COLOR_BGR2HSV)
+    return cv2.calcHist([hsv], [0, 1, 2], None, [8, 4, 4], [0, 180, 0, 256, 0, 256])
+
+
+@pytest.mark.parametrize("who", ["osmo_fast", "OpenCV"])
+@pytest.mark.parametrize("scale", [1, 2.5])
+def test_colour_of_a_box(measure, scale, who):
+    """One histogram of the whole box for OpenCV; four stripes, foreground weights and whitening for osmo_fast."""
+    recording = recording_of("S2L1")
+    frame = cv2.resize(next(islice(recording.shots(), 100, None))[1], None, fx=scale, fy=scale)
+    boxes = recording.detections[::10] * [*[scale] * 4, 1]
+    eye, corners = Eye(1e-9, 0, 0, np.eye(LOOK_WIDTH)), boxes[:, :4].clip(0).astype(int).tolist()
+    job = (
+        partial(eye.look, frame, boxes, 1.0) if who == "osmo_fast" else lambda: [opencv_look(frame, b) for b in corners]
+    )
+    assert measure(f"colour of a box, {np.median(boxes[:, 3] - boxes[:, 1]):.0f} px tall", job, len(boxes), rounds=20)
+
+
+@pytest.mark.parametrize("who", ["osmo_fast", "decoding alone"])
+@pytest.mark.parametrize("interface", ["update", "track"])
+def test_colour_beside_decoding(measure, interface, who):
+    recording = recording_of("S2L1")
+    frames, fps = frames_of("PETS09-S2L1")
+
+    def loop():
+        capture, update = cv2.VideoCapture(str(recording.video.path)), Tracker(fps).update
+        return sum(len(update(rows, capture.read()[1])) for rows in frames)
+
+    def whole():
+        return len(track(recording.rows, video=recording.video.path, online=True))
+
+    job = {"update": loop, "track": whole}[interface] if who == "osmo_fast" else partial(decode, recording.video.path)
+    assert measure(f"decoding and {interface} with colour, PETS09-S2L1", job, len(frames), rounds=7)
+
+
+@pytest.mark.parametrize("looks", ["colour at 1080p", "512 numbers a box"])
+@pytest.mark.parametrize("name", ["10 people", "MOT17-04", "1,000 people"])
+def test_update_with_looks(measure, name, looks):
+    (frames, fps), rng = frames_of(name), np.random.default_rng(0)
+    frames = [rows * [*[min(1, 1920 / frames[0][:, 2].max())] * 4, 1] for rows in frames]
+    frame, embeddings = rng.integers(0, 256, (1080, 1920, 3), np.uint8), rng.random((1100, 512), np.float32)
+
+    def job():
+        update = Tracker(fps).update
+        if looks.startswith("colour"):
+            return sum(len(update(rows, frame)) for rows in frames)
+        return sum(len(update(rows, embeddings=embeddings[: len(rows)])) for rows in frames)
+
+    assert measure(f"update with {looks}, {name}", job, len(frames))
+
+
+@cache
+def trained(name, folder):
+    recording, path = recording_of(name), folder / f"{name}.safetensors"
+    assert main(["train", str(recording.path), "--video", str(recording.video.path), "-o", str(path)]) == 0
+    return path
+
+
+@pytest.mark.parametrize("who", ["osmo_fast", "embedding every detection"])
+@pytest.mark.parametrize("name", PETS)
+def test_network(measure, name, who, tmp_path_factory, capsys):
+    recording, path = recording_of(name), trained(name, tmp_path_factory.getbasetemp())
+
+    def ours():
+        return len(track(recording.rows, video=recording.video.path, online=True, appearance=Network(path)))
+
+    def every():
+        backbone, boxes = weights.load(Network(path), {}, "cpu")[0], recording.detections[:, :4]
+        shots = ([crop(frame, box) for box in boxes[index]] for _, frame, index in recording.shots())
+        return sum(len(backbone.features(crops)[0]) for crops in shots if crops)
+
+    assert measure(
+        f"track with the network, PETS09-{name}", ours if who == "osmo_fast" else every, recording.last_frame, 1
+    )
+    if who == "osmo_fast":
+        given = [recording.path, "--video", recording.video.path, "--weights", path, "-o", path.with_suffix(".txt")]
+        command = [sys.executable, "-c", PEAK_MEMORY, sys.executable, "-m", "osmo_fast", "track", "--online", *given]
+        with capsys.disabled():
+            print(f"\npeak memory with the network, {name}: {int(subprocess.check_output(command)) / 1000:.0f} MB")

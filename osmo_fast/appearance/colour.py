@@ -1,0 +1,32 @@
+"""The colour model. Its methods are those of every appearance model: a look for each box, and a state to save."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osmo_fast import _core
+from osmo_fast.arrays import Bytes, Floats, Singles
+from osmo_fast.config import Config
+
+WHITENING = "colour/whitening"  # in `Scene.appearance`
+
+
+class Colour:
+    """HSV histograms in stripes, weighted to what differs from a background that it learns as it goes."""
+
+    def __init__(self, fps: float, config: Config, fitted: Mapping[str, NDArray[Any]]) -> None:
+        self.eye = _core.Eye(1 / fps, *config.score_thresholds, fitted.get(WHITENING))
+
+    def look(self, frame: Bytes, boxes: Floats, scale: float) -> tuple[Singles, Singles]:
+        """Return the looks of (N, 5 or 6) detections, and their shares of foreground. `scale` makes them pixels."""
+        return self.eye.look(frame, boxes, scale)
+
+    def save(self) -> dict[str, NDArray[Any]]:
+        step, cells, next_row, unrest = self.eye.background
+        return {"background": cells, "background_state": np.array([step, next_row, unrest])}
+
+    def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
+        step, next_row, unrest = saved["background_state"].tolist()
+        self.eye.background = int(step), saved["background"], next_row, unrest

@@ -1,0 +1,118 @@
+"""The parts of a step that only a frame with looks has."""
+
+import math
+
+from osmo_fast.arrays import Bytes, Record
+from osmo_fast.kernels import grid as grids
+from osmo_fast.kernels import looks
+from osmo_fast.kernels.attraction import claim
+from osmo_fast.kernels.intake import confidence
+from osmo_fast.kernels.jit import kernel, routine
+from osmo_fast.kernels.lowlevel import clip, greater, lesser, signed, unsigned
+from osmo_fast.kernels.obstacles import OBSTACLES, covered
+from osmo_fast.kernels.records import CANDIDATE
+from osmo_fast.kernels.state import State, open_state
+
+MOST_LIFT = 2.0  # foreground never raises a confidence by a greater factor
+
+
+@kernel
+def _vouch(state: State, index: int, taken: float) -> None:
+    """Let foreground raise a confidence, and its lack lower it. A box that could start a track still can.
+
+    `taken` is the share of the box that lies in surer ones, whose foreground it may be.
+    """
+    k, detection = state.settings[0], state.detections[index]
+    glance = state.album.glances[detection.source]
+    excess = glance.foreground - k.foreground_even
+    if excess > 0.0:
+        excess *= greater(1.0 - k.foreground_taken * taken, 0.0)
+        detection.confidence = lesser(detection.confidence * lesser(1.0 + k.foreground_lift * excess, MOST_LIFT), 1.0)
+    elif excess < 0.0:
+        least = k.start_score if detection.confidence >= k.start_score else 0.0
+        detection.confidence = greater(detection.confidence * (1.0 + k.foreground_drop * excess), least)
+    glance.evidence = 0.0 if math.isnan(excess) else k.foreground_evidence * excess
+    detection.doubt = greater(state.footage[0].confidence.value - detection.confidence, 0.0)
+
+
+@kernel
+def _overlap(a: float, a_size: float, b: float, b_size: float) -> float:
+    return clip(0.5 * (a_size + b_size) - abs(a - b), 0.0, lesser(a_size, b_size))
+
+
+@routine
+def weigh_detections(buffer: Bytes, detections: int) -> None:
+    """Vouch for each, and lower the weight of its look if it is partly behind a nearer box or an obstacle."""
+    state = open_state(buffer)
+    k = state.settings[0]
+    for index in range(detections):
+        box, cover, taken = state.detections[index], 0.0, 0.0
+        if k.map_layers:
+            cover = k.look_obstacle * covered(state, OBSTACLES, box.x, box.y, box.width, box.height)
+        for n in range(grids.search(state.grid, box.x, box.y, 1.5 * box.width, 1.5 * box.height, 0)):
+            other = state.detections[state.grid.found[n]]
+            shared = _overlap(box.x, box.width, other.x, other.width) * _overlap(
+                box.y, box.height, other.y, other.height
+            )
+            nearer = other.y + 0.5 * other.height > box.y + 0.5 * box.height
+            sure = confidence(other.score, k) >= k.start_score
+            cover += shared / (box.width * box.height) * (nearer and sure)
+            taken += shared / (box.width * box.height) * (other.score > box.score)
+        _vouch(state, index, taken)
+        clean = (1.0 - cover / k.look_cover) * greater(1.0 - k.look_doubt * box.doubt, 0.0)
+        state.album.glances[box.source].weight *= greater(clean, looks.COVERED_WEIGHT)
+
+
+@kernel
+def _slack(track: Record, k: Record) -> float:
+    return float(k.look_slack * (track.id != CANDIDATE))
+
+
+@kernel
+def slacken(state: State) -> None:
+    """Lower the costs of the pairs that are about to be offered. `weigh_pairs` puts them back."""
+    for index in range(state.progress[0].tracks):
+        state.notes[index].vagueness -= _slack(state.tracks[index], state.settings[0])
+
+
+@kernel
+def weigh_pairs(state: State) -> None:
+    """The third factor of AF's Eq. 1. It counts for more once a track has been out of sight."""
+    k, pairs = state.settings[0], state.pairs
+    for index in range(state.turn[0].detections):
+        state.detections[index].rival = 0.0
+    for index in range(state.progress[0].tracks):
+        track = state.tracks[index]
+        weight = (k.look_match + k.look_coast * (track.misses > 0)) * (
+            k.candidate_share if track.id == CANDIDATE else 1
+        )
+        for pair in range(pairs.start[index], pairs.start[index + 1]):
+            detection = state.detections[pairs.column[pair]]
+            plain = pairs.cost[pair] + _slack(track, k)
+            cost = plain + weight * looks.detection_cost(state.album, index, signed(detection.source))
+            bend = k.look_veto * plain
+            if track.misses == 0 and cost > bend > plain:  # looks alone end no track: the light may have changed
+                cost = bend * bend / (2.0 * bend - cost)
+            pairs.cost[pair] = cost
+            if track.id != CANDIDATE:
+                claim(detection, track, pairs.cost[pair], k)
+
+
+@kernel
+def follow(state: State, newcomers: int) -> int:
+    """Take in the looks of the matched tracks. Adds to the newcomers in `state.chosen`, and returns their number.
+
+    A first look is often a poor one, so a track that got a new id a moment ago is offered to the lost ones again.
+    """
+    k, turn, count = state.settings[0], state.turn[0], state.progress[0].tracks
+    if turn.survey:
+        looks.survey(state.album, state.tracks, count)
+    for slot in range(count):
+        track, memory = state.tracks[slot], state.album.memories[slot]
+        if track.misses == 0:
+            looks.remember(state.album, slot, signed(track.source), turn.dt)
+            fresh = track.id > 0 and track.age_s < k.look_late_s and not memory.linked
+            if turn.survey and fresh and memory.first_weight:
+                state.chosen[unsigned(newcomers)] = slot
+                newcomers += 1
+    return newcomers

@@ -1,0 +1,111 @@
+"""Stepping an engine through frames that come with a picture, or with the caller's embeddings."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osmo_fast.appearance.advice import Adviser, step_advised
+from osmo_fast.appearance.choice import Appearance, Network, check_appearance
+from osmo_fast.appearance.colour import Colour
+from osmo_fast.arrays import Bytes, Floats, Singles
+from osmo_fast.config import check_size
+from osmo_fast.engine import Engine
+from osmo_fast.kernels.intake import MOST_DETECTIONS, TOO_MANY
+from osmo_fast.kernels.step import show, step
+from osmo_fast.scene.file import pack, unpack
+
+WIDEST_EMBEDDING = 8192
+
+
+class Sight:
+    """An engine's appearance model. Once embeddings have been given, they are the looks, and pixels only vouch."""
+
+    def __init__(self, engine: Engine, appearance: Appearance, device: str) -> None:
+        self.engine, self.appearance, self.device = engine, check_appearance(appearance, device), device
+        self.embedded = False
+        self.model: Colour | None = None
+        given = engine.fps, engine.config, engine.scene.appearance if engine.scene else {}
+        if isinstance(self.appearance, Network):
+            from osmo_fast.appearance.network.judge import Judge  # here, so that only the network imports torch
+
+            self.model = Judge(*given, self.appearance, device)
+        elif self.appearance == "color":
+            self.model = Colour(*given)
+
+    def step(
+        self, rows: Floats, time_s: float, frame: Bytes | None, embeddings: Singles | None, scale: float = 1.0
+    ) -> tuple[int, int]:
+        """As `kernels.step.step`, with room made. `scale` is the frame's pixels for each unit of the boxes."""
+        engine, model = self.engine, None if frame is None else self.model
+        if len(rows) > MOST_DETECTIONS:
+            engine.make_room(TOO_MANY, len(rows), "a frame")
+        if embeddings is not None and not self.embedded:
+            engine.use_looks(embeddings.shape[1])
+            self.embedded = True
+        if embeddings is not None and embeddings.shape[1] != engine.look_width:
+            raise ValueError(
+                f"`embeddings` has {embeddings.shape[1]} columns, and earlier ones had {engine.look_width}"
+            )
+        if model is not None and frame is not None:
+            looks, foreground = model.look(frame, rows, scale)
+        else:
+            looks, foreground = np.zeros((len(rows), 0), np.float32), np.full(len(rows), math.nan, np.float32)
+        if self.embedded:
+            looks = looks[:, :0].copy() if embeddings is None else embeddings
+        elif model is not None and not engine.look_width:
+            engine.use_looks(looks.shape[1])
+        try:
+            while status := show()(engine.buffer, looks, foreground, model.eye.address if model else 0):
+                engine.make_room(status, len(rows), "a frame")
+            if isinstance(model, Adviser) and frame is not None and not self.embedded:
+                return step_advised(engine, model, rows, time_s, frame, scale)
+            return step()(engine.buffer, rows, time_s, engine.out)
+        except BaseException:  # such as Ctrl-C: a later step must not read a picture that is gone
+            engine.drop_turn()
+            raise
+
+    def save(self) -> dict[str, Any]:
+        appearance = asdict(self.appearance) if isinstance(self.appearance, Network) else self.appearance
+        model = None if self.model is None else pack(self.model.save())
+        return {"appearance": appearance, "device": self.device, "embedded": self.embedded, "model": model}
+
+    @classmethod
+    def restore(cls, engine: Engine, saved: dict[str, Any]) -> "Sight":
+        given = saved["appearance"]
+        sight = cls(engine, Network(**given) if isinstance(given, dict) else given, saved["device"])
+        sight.embedded = saved["embedded"]
+        if sight.model is not None and saved["model"]:
+            sight.model.restore(unpack(saved["model"], "the saved tracker"))
+        return sight
+
+
+def as_frame(frame: ArrayLike) -> Bytes:
+    """Return a picture as uint8 (H, W, 1, 3 or 4), in the layout that it has."""
+    picture = np.asarray(frame)
+    if (picture.ndim != 2 and picture.shape[2:] not in ((1,), (3,), (4,))) or picture.dtype.kind not in "buif":
+        raise ValueError(
+            f"`frame` has shape {picture.shape} and type {picture.dtype}; pass a picture of (H, W) or (H, W, 3)"
+        )
+    if not 0 < picture.shape[0] <= 8192 >= picture.shape[1] > 0:  # else it is within the limits, and this is quicker
+        check_size((picture.shape[1], picture.shape[0]))
+    if picture.dtype != np.uint8:
+        scale = 1 / 256 if picture.dtype == np.uint16 else 255 if picture.max() <= 1 else 1
+        picture = np.nan_to_num(picture * np.float32(scale)).clip(0, 255).round().astype(np.uint8)
+    return picture if picture.ndim == 3 else picture[..., None]
+
+
+def as_embeddings(embeddings: ArrayLike | None, rows: int) -> Singles | None:
+    if embeddings is None:
+        return None
+    given = np.require(embeddings, np.float32, "C")
+    if not rows and not given.size:
+        return None
+    if given.ndim != 2 or len(given) != rows or not 2 <= given.shape[1] <= WIDEST_EMBEDDING:
+        raise ValueError(
+            f"`embeddings` has shape {given.shape}; pass one row for each of the {rows:,} detections, "
+            f"of 2 to {WIDEST_EMBEDDING:,} numbers"
+        )
+    return given
