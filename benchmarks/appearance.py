@@ -13,7 +13,10 @@ from osmo_fast.scene.learn import learn
 
 
 def main():
-    plain, clips = [case for case in filmed() if case.sequence.startswith("PETS")], filmed_pillars([UNFITTED_SEED])
+    plain, clips = (
+        [case for case in filmed() if case.sequence.startswith("PETS")],
+        filmed_pillars(range(UNFITTED_SEED, UNFITTED_SEED + 3)),
+    )
     own = {
         case.sequence: learn(recording_of(case), appearance="network").scene.appearance
         for case in plain

@@ -55,7 +55,7 @@ def watch(case, appearance="color", constants=Constants(), fitted=None):  # noqa
 def with_looks(case):
     """Describe each detection once, so that the case can be tracked many times. Only predicted boxes lose by it."""
     recording = recording_of(case)
-    model, boxes = Colour(case.fps, recording.config, {}), recording.detections
+    model, boxes = Colour(case.fps, recording.config, {}), recording.detections()
     seen = [model.look(frame, boxes[index], 1.0) for _, frame, index in recording.shots()]
     return replace(case, seen=tuple(map(np.concatenate, zip(*seen, strict=True))))
 

@@ -1,4 +1,4 @@
-"""Fit the constants of osmo_fast/kernels/constants.py by CMA-ES, or measure how well a fit carries over."""
+"""Fit the constants by CMA-ES, or measure how well a fit carries over."""
 
 import argparse
 from functools import cache, partial
@@ -7,10 +7,13 @@ from multiprocessing import Pool
 import cma
 import numpy as np
 
-from benchmarks.filmed import both_ways, filmed_pillars, with_looks
+from benchmarks.filmed import both_ways, filmed, filmed_pillars, with_looks
 from benchmarks.footage import cases, with_variations
 from benchmarks.pillars import pillar_clips, score_clips
+from benchmarks.repairs import Clip, bytetracked, published
+from osmo_fast import evaluate
 from osmo_fast.kernels.constants import Constants
+from osmo_fast.offline.constants import Offline
 
 POPULATION = 16
 MOTA_WEIGHT, SWITCH_WEIGHT = 0.1, 5.0  # in HOTA: a tenth fewer switches is worth half a point
@@ -20,7 +23,10 @@ AT_OBSTACLES = {
     name: v for name, v in Constants()._asdict().items() if name.startswith(("search_", "hidden_", "exit_"))
 }
 WITH_PIXELS = {name: v for name, v in Constants()._asdict().items() if name.startswith(("look_", "foreground_"))}
-IN_THE_OPEN = {name: value for name, value in Constants()._asdict().items() if name not in AT_OBSTACLES | WITH_PIXELS}
+WITH_HINTS = {name: v for name, v in Constants()._asdict().items() if name.startswith(("hint_", "cut_"))}
+IN_THE_OPEN = {
+    name: value for name, value in Constants()._asdict().items() if name not in AT_OBSTACLES | WITH_PIXELS | WITH_HINTS
+}
 
 
 @cache
@@ -51,8 +57,36 @@ def loss_with_pixels(constants):
     return 2 * np.log(scores["IDSW"] + 1) - quality - 2 * KEPT_WEIGHT * scores["kept"] / scores["crossings"]
 
 
+@cache
+def repair_clips():
+    """Other trackers' output, then detections, then detections with obstacles."""
+    repairs = [*published(), *(clip.backwards() for clip in published()), *map(bytetracked, cases())]
+    return (
+        repairs,
+        [*(Clip(case, pixels=False) for case in clips()), *map(Clip, filmed())],
+        list(map(Clip, filmed_pillars([0]))),
+    )
+
+
+def loss_of_repairs(constants, offline=None):
+    """A loss of IDF1 counts for many times a gain: no input should be made worse."""
+    repairs = repair_clips()[0]
+    scores = [evaluate(clip.run(constants, offline, offline is None), clip.case.truth) for clip in repairs]
+    gains = np.array([score["IDF1"] - clip.before["IDF1"] for score, clip in zip(scores, repairs, strict=True)])
+    return SWITCH_WEIGHT * np.log(sum(score["IDSW"] for score in scores)) - gains.mean() - gains.clip(max=0).sum() / 2
+
+
+def loss_offline(offline):
+    _, plain, pillars = repair_clips()
+    hota = np.mean([evaluate(clip.run(offline=offline), clip.case.truth)["HOTA"] for clip in plain])
+    scores = score_clips([clip.case for clip in pillars], tracks=[clip.run(offline=offline) for clip in pillars])
+    kept = 3 * KEPT_WEIGHT * scores["kept"] / scores["crossings"]
+    return (loss_of_repairs(Constants(), offline) - scores["HOTA"]) / 2 - hota - kept
+
+
 def moved(start, log_change):
-    return Constants(**{name: start[name] * np.exp(change) for name, change in zip(start, log_change, strict=True)})
+    kind = Offline if start.keys() <= set(Offline._fields) else Constants
+    return kind(**{name: start[name] * np.exp(change) for name, change in zip(start, log_change, strict=True)})
 
 
 def anchored(loss, start, log_change):
@@ -66,7 +100,8 @@ def fit(pool, loss, start, spread, generations):
     for _ in range(generations):
         tried = search.ask()
         search.tell(tried, pool.map(partial(anchored, loss, start), tried))
-    return Constants(*(float(f"{value:.2g}") for value in moved(start, search.mean)))
+    fitted = moved(start, search.mean)
+    return fitted._make(float(f"{value:.2g}") for value in fitted)
 
 
 def leave_one_out(pool, generations):
@@ -85,12 +120,18 @@ def main():
     parser.add_argument("--leave-one-out", action="store_true")
     parser.add_argument("--obstacles", action="store_true", help="fit the constants that only a scene brings into play")
     parser.add_argument("--pixels", action="store_true", help="the same for looks and foreground")
+    parser.add_argument("--refine", action="store_true", help="the same for another tracker's ids")
+    parser.add_argument("--offline", action="store_true", help="the same for the offline pass")
     parser.add_argument("--generations", type=int, default=80)
     options = parser.parse_args()
     clips()[0].score()  # compile once, not in each worker
     with Pool() as pool:
         if options.leave_one_out:
             leave_one_out(pool, options.generations)
+        elif options.refine:
+            print(fit(pool, loss_of_repairs, WITH_HINTS, 0.3, options.generations))
+        elif options.offline:
+            print(fit(pool, loss_offline, Offline()._asdict(), 0.3, options.generations))
         elif options.pixels:
             print(fit(pool, loss_with_pixels, WITH_PIXELS, 0.25, options.generations))
         elif options.obstacles:

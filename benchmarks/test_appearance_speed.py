@@ -39,7 +39,7 @@ def test_colour_of_a_box(measure, scale, who):
     """One histogram of the whole box for OpenCV; four stripes, foreground weights and whitening for osmo_fast."""
     recording = recording_of("S2L1")
     frame = cv2.resize(next(islice(recording.shots(), 100, None))[1], None, fx=scale, fy=scale)
-    boxes = recording.detections[::10] * [*[scale] * 4, 1]
+    boxes = recording.detections()[::10, :5] * [*[scale] * 4, 1]
     eye, corners = Eye(1e-9, 0, 0, np.eye(LOOK_WIDTH)), boxes[:, :4].clip(0).astype(int).tolist()
     job = (
         partial(eye.look, frame, boxes, 1.0) if who == "osmo_fast" else lambda: [opencv_look(frame, b) for b in corners]
@@ -96,7 +96,7 @@ def test_network(measure, name, who, tmp_path_factory, capsys):
         return len(track(recording.rows, video=recording.video.path, online=True, appearance=Network(path)))
 
     def every():
-        backbone, boxes = weights.load(Network(path), {}, "cpu")[0], recording.detections[:, :4]
+        backbone, boxes = weights.load(Network(path), {}, "cpu")[0], recording.detections()[:, :4]
         shots = ([crop(frame, box) for box in boxes[index]] for _, frame, index in recording.shots())
         return sum(len(backbone.features(crops)[0]) for crops in shots if crops)
 

@@ -14,3 +14,4 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a record array; Numba reads its fields as attributes
 Table: TypeAlias = str | PathLike[str] | ArrayLike  # a MOTChallenge file, or its rows
+Seen: TypeAlias = tuple[Singles, Singles]  # N rows' looks (N, D), and their shares of foreground (N)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Ints, Record, Records, Singles
+from osmo_fast.arrays import Floats, Ints, Record, Records, Seen, Singles
 from osmo_fast.config import FPS_LIMITS, Config, check_number
 from osmo_fast.kernels import intake, sequence, state
 from osmo_fast.kernels.constants import Constants
@@ -30,16 +30,19 @@ class Engine:
         config: Config,
         scene: Scene | None = None,
         constants: Constants = Constants(),  # noqa: B008
+        refines: bool = False,
     ) -> None:
         if not isinstance(config, Config):
             raise TypeError(f"`config` is {config!r}; pass a Config")
         self.fps, self.config = check_number("fps", fps, *FPS_LIMITS), config
+        self.refines = refines
         low, high = config.score_range or (0.0, 1.0)
         values = constants._asdict() | vars(config) | {
             "frame_s": 1 / self.fps,
             "max_lost_s": max(config.max_lost_s, 1.5 / self.fps),
             "max_hidden_s": max(config.max_hidden_s, config.max_lost_s, 1.5 / self.fps),
             "keep_score": min(config.keep_score, config.start_score),
+            "refines": refines,
             "score_low": low,
             "score_gain": 1 / (high - low),
             "scale_known": config.score_range is not None,
@@ -61,8 +64,16 @@ class Engine:
     def use_looks(self, width: int) -> None:
         """Make room for looks of so many numbers, and forget any others."""
         self._resize(len(self.out), width)
-        self._head["sight"], self.memories[:] = np.zeros((), HEAD["sight"]), np.zeros((), self.memories.dtype)
+        for name in "same", "spread", "other", "looks":
+            self._head["sight"][name] = np.zeros((), HEAD["sight"][name])
+        self.memories["first_weight"] = self.memories["latest_weight"] = 0
         self.memories["key"] = -np.arange(len(self.memories))
+
+    def lend_slots(self, count: int, spare: int) -> None:
+        """Give up the tracks for so many empty ones, whose first looks take in all that they are shown."""
+        self._head["progress"]["tracks"] = 0
+        self._resize(count + spare + SPARE_SLOTS)
+        self._head["progress"]["tracks"], self._head["settings"]["look_first_s"] = count, math.inf
 
     def drop_turn(self) -> None:
         self._head["turn"] = np.zeros((), HEAD["turn"])
@@ -112,7 +123,7 @@ class Engine:
         """Looks of a new width start empty."""
         capacity, width = math.ceil(slots / SPARE_SLOTS) * SPARE_SLOTS, look_width or self.look_width
         lasting = self.buffer[: HEAD_BYTES + self.tracks.nbytes]
-        seen = (self.memories, *self._looks) if width and not look_width else None
+        seen = (self.memories, *self._looks) if len(self.out) and (width or self.refines) else None
         maps_at = HEAD_BYTES + capacity * SLOT_BYTES
         looks_at = maps_at + self._maps.nbytes
         buffer, out = np.zeros(looks_at + 4 * (1 + 3 * capacity) * width, np.uint8), np.empty((capacity, 8))
@@ -120,7 +131,9 @@ class Engine:
         self.buffer, self.out, self.look_width = buffer, out, width
         self._head["settings"]["capacity"], self._head["settings"]["look_width"] = capacity, width
         if seen:
-            self.memories[:], self._looks[0][:], self._looks[1][:] = seen
+            self.memories[:] = seen[0]
+        if seen and not look_width:
+            self._looks[0][:], self._looks[1][:] = seen[1:]
 
     def make_room(self, status: int, detections: int, where: str) -> bool:
         """Act on the status of a step that was given so many detections. True if the step is to be taken again."""
@@ -131,37 +144,47 @@ class Engine:
             self._resize(3 * (max(len(self.tracks), detections) + detections) // 2 + FIRST_CAPACITY)
         return bool(status & intake.NEEDS_ROOM)
 
-    def run(
-        self, rows: Floats, times: Floats, first_timed: int, seen: tuple[Singles, Singles] | None = None
-    ) -> tuple[Floats, int]:
-        """Step through a table's checked rows. Returns `track`'s result, and the notices to give.
+    def run(self, rows: Floats, times: Floats, first_timed: int, seen: Seen | None = None) -> tuple[Floats, int]:
+        """Step through a table's checked rows, in order of frame. Returns `track`'s result, and the notices to give."""
+        return self._run(
+            rows, times, first_timed, seen, 1, np.empty((len(rows) * 5 // 4, 9)), np.empty(0), _NO_LOOKS[0]
+        )
 
-        `seen` is each row's look and its share of foreground.
-        """
-        order = None
+    def label(
+        self, rows: Floats, times: Floats, first_timed: int, seen: Seen | None, backwards: bool
+    ) -> tuple[Floats, Singles, int]:
+        """The same, for the rows' ids and notes as `kernels.sequence.run` writes them."""
+        labels, notes = np.zeros(len(rows)), np.zeros((len(rows), 2), np.float32)
+        return (
+            labels,
+            notes,
+            self._run(rows, times, first_timed, seen, -1 if backwards else 1, np.empty((0, 9)), labels, notes)[1],
+        )
+
+    def _run(
+        self,
+        rows: Floats,
+        times: Floats,
+        first_timed: int,
+        seen: Seen | None,
+        direction: int,
+        result: Floats,
+        labels: Floats,
+        notes: Singles,
+    ) -> tuple[Floats, int]:
         if seen is not None:
             self.use_looks(seen[0].shape[1])
-        if (rows[1:, 0] < rows[:-1, 0]).any():
-            order = np.argsort(rows[:, 0], kind="stable")
-            rows, seen = rows[order], seen and (seen[0][order], seen[1][order])
-        result, cursor, statuses = np.empty((len(rows) * 5 // 4, 9)), np.zeros(4, np.int64), 0
-        while cursor[sequence.ROW] < len(rows):
-            frame_rows = np.empty((len(self.out), 6))
-            status = sequence.run()(
-                self.buffer, rows, *seen or _NO_LOOKS, times, first_timed, cursor, frame_rows, self.out, result
-            )
+        cursor, statuses = np.array([0, 0, 0, 0, direction]), 0
+        while cursor[sequence.DONE] < len(rows):
+            given = rows, *(seen or _NO_LOOKS), times, first_timed, cursor, np.empty((len(self.out), 6 + self.refines))
+            status = sequence.run()(self.buffer, *given, self.out, result, labels, notes)
             statuses |= status
             self.make_room(status, int(cursor[sequence.FRAME_ROWS]), f"frame {cursor[sequence.FRAME]}")
             if status & sequence.NEEDS_OUTPUT:
-                result, written = (
-                    np.empty((len(result) * 3 // 2 + len(self.out), 9)),
-                    result[: cursor[sequence.WRITTEN]],
-                )
+                written = result[: cursor[sequence.WRITTEN]]
+                result = np.empty((len(result) * 3 // 2 + len(self.out), 9))
                 result[: len(written)] = written
-        result = result[: cursor[sequence.WRITTEN]]
-        if order is not None:
-            result[:, 8] = np.append(order, -1)[result[:, 8].astype(np.intp)]
-        return result, statuses
+        return result[: cursor[sequence.WRITTEN]], statuses
 
     def warn(self, status: int, stacklevel: int = 3) -> None:
         low, high = self.config.score_range or (0, 1)
@@ -183,19 +206,24 @@ class Engine:
         mean, looks = (values.astype("<f4").tobytes() for values in self._looks)
         records["looks"] = {"width": self.look_width, "mean": mean, "tracks": looks, "memories": _plain(self.memories)}
         scene = None if self.scene is None else self.scene.to_bytes()
-        return {"fps": self.fps, "config": asdict(self.config), "scene": scene, **records}
+        return {"fps": self.fps, "refines": self.refines, "config": asdict(self.config), "scene": scene, **records}
 
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Engine":
         """Open what `save` returned, in this format."""
-        engine = cls(saved["fps"], Config(**saved["config"]), saved["scene"] and Scene.from_bytes(saved["scene"]))
+        engine = cls(
+            saved["fps"],
+            Config(**saved["config"]),
+            saved["scene"] and Scene.from_bytes(saved["scene"]),
+            refines=saved["refines"],
+        )
         count = len(saved["tracks"]["id"])
         engine._resize(count + FIRST_CAPACITY, saved["looks"]["width"])
         for name in _SAVED:
             _fill(engine._head[name], saved[name])
         engine._head["progress"]["tracks"] = count
         _fill(engine.tracks, saved["tracks"])
-        if engine.look_width:
+        if engine.look_width or engine.refines:
             _fill(engine.memories, saved["looks"]["memories"])
             for name, looks in zip(("mean", "tracks"), engine._looks, strict=True):
                 looks[:] = np.frombuffer(saved["looks"][name], "<f4").reshape(looks.shape)

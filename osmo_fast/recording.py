@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osmo_fast.arrays import Bytes, Floats, Ints, Singles, Table
-from osmo_fast.config import FPS_LIMITS, Config, check_number, check_size
+from osmo_fast.arrays import Bytes, Floats, Ints, Seen, Singles, Table
+from osmo_fast.config import FPS_LIMITS, LONGEST_LOST_S, Config, check_number, check_size
 from osmo_fast.engine import Engine
-from osmo_fast.io.mot import as_rows
+from osmo_fast.io.mot import as_rows, check_unique_ids, has_classes
 from osmo_fast.io.sequence import find_detections, find_fps, find_size, find_video
+from osmo_fast.kernels.intake import DETECTED, SHORTEST_STEP_S
+from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.scene.model import same_shape
 from osmo_fast.score_scale import fit_score_range
 from osmo_fast.sight import Sight
@@ -28,13 +30,16 @@ _TO_TABLE = np.array([4, 0, 1, 2, 3, 5, 6])  # the step's columns, in a table's 
 
 @dataclass(frozen=True)
 class Recording:
-    rows: Floats
+    rows: Floats  # in order of frame
     fps: float
     config: Config  # with the scale of the rows' scores
     path: Path | None = None
     size: tuple[int, int] | None = None  # as the caller or the video gives it
     video: "Video | None" = None
     timestamps: ArrayLike | None = None
+    refines: bool = False  # whether the rows are another tracker's, with any of its detections among them
+    order: Ints | None = None  # each row's place in the caller's table, if that was in another order
+    warns: bool = True  # of bad rows and odd scores
 
     @classmethod
     def open(
@@ -45,10 +50,15 @@ class Recording:
         size: tuple[int, int] | None,
         timestamps: ArrayLike | None,
         config: Config,
+        refines: bool = False,
+        detections: Table | None = None,
     ) -> "Recording":
         """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini."""
-        path = find_detections(Path(table)) if isinstance(table, str | PathLike) else None
+        path = Path(table) if isinstance(table, str | PathLike) else None
+        path = path if path is None or refines else find_detections(path)
         rows, opened = as_rows(table if path is None else path, "table"), None
+        if refines:
+            rows = _with_detections(rows, str(path or "`table`"), detections)
         if video is None and isinstance(table, str | PathLike):
             video = find_video(Path(table))
         if video is not None:
@@ -61,13 +71,20 @@ class Recording:
         if fps is None:
             raise ValueError("the frame rate is unknown: no video or seqinfo.ini states it; pass `fps` (--fps)")
         if config.score_range is None:
-            config = replace(config, score_range=fit_score_range(rows[:, 6].copy(), config.start_score))
+            config = replace(
+                config,
+                score_range=fit_score_range(
+                    rows[rows[:, 1] < 0, 6] if refines else rows[:, 6].copy(), config.start_score
+                ),
+            )
         size = None if size is None else check_size(size)
         if opened is not None and size is not None and not same_shape(size, opened.size):
             raise ValueError(
                 f"`size` is {size}, and the video's is {opened.size}, another shape; leave out `size` (--size)"
             )
-        return cls(rows, check_number("fps", fps, *FPS_LIMITS), config, path, size, opened, timestamps)
+        order = np.argsort(rows[:, 0], kind="stable") if (rows[1:, 0] < rows[:-1, 0]).any() else None
+        rows, fps = rows if order is None else rows[order], check_number("fps", fps, *FPS_LIMITS)
+        return cls(rows, fps, config, path, size, opened, timestamps, refines, order)
 
     def require_video(self) -> None:
         if self.video is None:
@@ -78,42 +95,43 @@ class Recording:
 
     @property
     def first_frame(self) -> int:
-        return int(self.rows[:, 0].min()) if len(self.rows) else 1
+        return int(self.rows[0, 0]) if len(self.rows) else 1
 
     @property
     def last_frame(self) -> int:
-        return int(self.rows[:, 0].max()) if len(self.rows) else 1
+        return int(self.rows[-1, 0]) if len(self.rows) else 1
 
-    def run(self, engine: Engine, seen: tuple[Singles, Singles] | None = None) -> Floats:
-        """Step an engine through the rows, and return `track`'s result. `seen` is as `Engine.run` takes it."""
+    def run(self, engine: Engine, seen: Seen | None = None) -> Floats:
+        """Step an engine through the rows, and return `track`'s result."""
         result, status = engine.run(self.rows, *self._frame_times(), seen)
-        engine.warn(status, stacklevel=4)
+        engine.warn(status * self.warns, stacklevel=6)
         return result
 
     def watch(self, sight: Sight, embeddings: Singles | None = None) -> Floats:
         """The same with each frame's picture, from the video's first."""
         assert self.video is not None
         times, first_timed = self._frame_times()
-        boxes, results, statuses = self.detections, [np.empty((0, 9))], 0
+        results, statuses = [np.empty((0, 9))], 0
         for number, frame, index in self.shots():
             time_s = times[number - first_timed] if len(times) and number >= first_timed else math.nan
             looks = None if embeddings is None else embeddings[index]
-            count, status = sight.step(boxes[index], time_s, frame, looks, self.video_scale)
+            count, status = sight.step(self.detections(index), time_s, frame, looks, self.video_scale)
             out = sight.engine.out[:count]
             rows = np.empty((count, 9))
             rows[:, 0], rows[:, 1:8] = number, out[:, _TO_TABLE]
-            rows[:, 8] = np.append(index, -1)[out[:, 7].astype(np.intp)]
+            rows[:, 8] = np.where(out[:, 7] < 0, -1, out[:, 7] + index.start)
             results.append(rows)
             statuses |= status
-        sight.engine.warn(statuses, stacklevel=4)
+        sight.engine.warn(statuses * self.warns, stacklevel=6)
         result = np.vstack(results)
         result[:, 4:6] -= result[:, 2:4]
         return result
 
-    @property
-    def detections(self) -> Floats:
-        """The rows as `Tracker.update` takes them."""
-        boxes = self.rows[:, 2 : 8 if 8 <= self.rows.shape[1] <= 9 else 7].copy()
+    def detections(self, index: slice = slice(None)) -> Floats:
+        """Some of the rows, as the step takes them."""
+        boxes = self.rows[index].take([2, 3, 4, 5, 6, 7, 1][: 6 + self.refines], axis=1, mode="clip")
+        if not has_classes(self.rows):
+            boxes[:, 5] = NO_CLASS
         with np.errstate(invalid="ignore", over="ignore"):  # the step reports bad rows
             boxes[:, 2:4] += boxes[:, :2]
         return boxes
@@ -124,15 +142,23 @@ class Recording:
         assert self.video is not None and self.size is not None
         return self.video.size[1] / self.size[1]
 
-    def shots(self) -> Iterator[tuple[int, Bytes, Ints]]:
+    def shots(self) -> Iterator[tuple[int, Bytes, slice]]:
         """Yield each frame from the video's first to the rows' last: its number, its picture and its rows."""
         assert self.video is not None
-        order = np.argsort(self.rows[:, 0], kind="stable")
-        numbers, start = self.rows[order, 0], 0
-        for number, frame in self.frames(1, self.video.size, min(self.first_frame, 1)) if len(order) else ():
+        numbers, start = self.rows[:, 0].copy(), 0
+        for number, frame in self.frames(1, self.video.size, min(self.first_frame, 1)) if len(numbers) else ():
             end = int(numbers.searchsorted(number, "right"))
-            yield number, frame, order[start:end]
+            yield number, frame, slice(start, end)
             start = end
+
+    def clock(self) -> tuple[Floats, int]:
+        """`_frame_times` as the tracker counts them: a step forward is that much time, and any other is one frame."""
+        times, first = self._frame_times()
+        with np.errstate(invalid="ignore"):
+            steps = np.diff(times, prepend=math.nan)
+        return np.where(
+            (steps > 0) & (steps < math.inf), steps.clip(SHORTEST_STEP_S, 2 * LONGEST_LOST_S), 1 / self.fps
+        ).cumsum(), first
 
     def _frame_times(self) -> tuple[Floats, int]:
         """Return the timestamps, and the number of the frame that the first belongs to."""
@@ -163,3 +189,19 @@ class Recording:
             f"{self.video.path} ends at frame {number}, but the detections go on to frame {wanted.stop - 1}; "
             "the video is cut short, or is not theirs"
         )
+
+
+def _with_detections(tracks: Floats, name: str, detections: Table | None) -> Floats:
+    """Return a tracker's rows and then its detections. A negative id is none."""
+    named = tracks[:, 1] >= 0
+    if len(tracks) and not named.any():
+        raise ValueError(f"{name} has no ids; these look like detections, which `track` takes")
+    check_unique_ids(tracks[named, :2], name)
+    if detections is None and named.all():
+        return tracks
+    parts = [tracks, as_rows([] if detections is None else detections, "detections")]
+    rows = np.full((sum(map(len, parts)), 8), NO_CLASS)
+    for part, place in zip(parts, np.split(rows, [len(tracks)]), strict=True):
+        place[:, : 7 + has_classes(part)] = part[:, : 7 + has_classes(part)]
+    rows[: len(tracks), 1][~named], rows[len(tracks) :, 1] = -1, DETECTED
+    return rows

@@ -25,9 +25,17 @@ def restore(saved: dict[str, Any]) -> Sight:
 def _add_appearance(saved: dict[str, Any]) -> dict[str, Any]:
     """Format 1 tracked by boxes alone, and goes on doing so."""
     nothing = dict.fromkeys(("value", "weight", "total", "count"), 0.0)
-    sight = {"same": nothing, "spread": nothing, "other": nothing, "looks": 0.0, "last_key": 0}
+    sight = {
+        "same": nothing,
+        "spread": nothing,
+        "other": nothing,
+        "looks": 0.0,
+        "last_key": 0,
+        "highest_id": 0,
+        "detected": False,
+    }
     unseeing = {"appearance": "none", "device": "auto", "embedded": False, "model": None}
-    return saved | unseeing | {"sight": sight, "looks": {"width": 0}}
+    return saved | unseeing | {"sight": sight, "looks": {"width": 0}, "refines": False}
 
 
 _STEPS = {1: _add_appearance}

@@ -13,6 +13,7 @@ from osmo_fast.appearance.choice import Appearance
 from osmo_fast.arrays import Floats
 from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.engine import Engine
+from osmo_fast.kernels.intake import HINT
 from osmo_fast.kernels.step import step
 from osmo_fast.scene.model import Scene, as_scene
 from osmo_fast.sight import Sight, as_embeddings, as_frame
@@ -40,6 +41,8 @@ class Tracker:
     [[100.0, 100.0, 140.0, 200.0, 1.0, 0.9, -1.0, 0.0]]
     """
 
+    _COLUMNS: tuple[int, ...] = (5, 6)
+
     def __init__(
         self,
         fps: float,
@@ -48,7 +51,7 @@ class Tracker:
         config: Config = DEFAULTS,
         device: str = "auto",
     ) -> None:
-        self._attach(Sight(Engine(fps, config, as_scene(scene)), appearance, device))
+        self._attach(Sight(Engine(fps, config, as_scene(scene), refines=HINT + 1 in self._COLUMNS), appearance, device))
         self._lock = threading.Lock()  # the step runs without the GIL
 
     def _attach(self, sight: Sight) -> None:
@@ -86,7 +89,7 @@ class Tracker:
             into `detections` (-1 for a predicted box).
         """
         rows = _NO_DETECTIONS if detections is None else np.asarray(detections, _FLOAT64, "C")
-        if rows.ndim != 2 or not 5 <= rows.shape[1] <= 6:
+        if rows.ndim != 2 or rows.shape[1] not in self._COLUMNS:
             if rows.size:
                 raise ValueError(f"`detections` has shape {rows.shape}; {_LAYOUT}")
             rows = _NO_DETECTIONS
@@ -122,7 +125,13 @@ class Tracker:
     def reset(self) -> None:
         """Forget all tracks and all that was learned, but keep the scene. Ids start at 1 again."""
         with self._lock:
-            self._attach(Sight(Engine(self.fps, self.config, self.scene), self._sight.appearance, self._sight.device))
+            self._attach(
+                Sight(
+                    Engine(self.fps, self.config, self.scene, refines=self._engine.refines),
+                    self._sight.appearance,
+                    self._sight.device,
+                )
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:

@@ -13,11 +13,11 @@ import pytest
 from benchmarks.crowds import as_table, crowd
 from benchmarks.footage import DATA
 from osmo_fast import Scene, Tracker, evaluate, learn_scene, track
-from osmo_fast.appearance.advice import in_doubt
 from osmo_fast.appearance.colour import WHITENING
 from osmo_fast.appearance.whitening import Scatter
 from osmo_fast.cli import main
 from osmo_fast.io import read_mot, write_mot
+from osmo_fast.kernels.pairing import weigh_rivals
 from tests.scenes import box, ids, needs_data, run, same
 from tests.wardrobe import GROUND, XS, Play, changing_lanes, parade, person
 from tests.yard import FPS, SIZE
@@ -272,8 +272,9 @@ def test_only_close_choices_are_in_doubt():
         (5, 3, 1, True),
     ]
     row, column, cost, wanted = map(np.array, zip(*pairs, strict=True))
-    assert in_doubt(row, column, cost, 3).tolist() == wanted.tolist()
-    assert not len(in_doubt(row[:0], column[:0], cost[:0], 3))
+    close, clear = weigh_rivals(row, column, cost, 3)
+    assert (close & ~clear).tolist() == wanted.tolist()
+    assert not len(weigh_rivals(row[:0], column[:0], cost[:0], 3)[0])
 
 
 def test_colour_needs_neither_torch_nor_opencv():

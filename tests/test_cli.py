@@ -39,7 +39,11 @@ def sequence(tmp_path, monkeypatch):
 def test_track_writes_what_the_function_returns(sequence, arguments, fps, config):
     (sequence / "out").write_text("an older output")
     assert main(["track", *arguments.split(), "-o", "out"]) == 0
-    np.testing.assert_allclose(read_mot("out")[:, :7], track("det/det.txt", fps, config=config)[:, :7], rtol=1e-6)
+    np.testing.assert_allclose(
+        read_mot("out")[:, :7],
+        track("det/det.txt", fps, online="--online" in arguments, config=config)[:, :7],
+        rtol=1e-6,
+    )
 
 
 def test_eval_prints_a_table_or_json(capsys):

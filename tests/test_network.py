@@ -154,7 +154,7 @@ def test_a_scene_keeps_the_heads_for_their_backbone(files, tmp_path, briefly):
 
 def test_the_network_decides_a_link_that_colour_cannot(trained, monkeypatch):
     look = judge.Judge.look
-    monkeypatch.setattr(judge.Judge, "look", lambda *given: tuple(0 * part for part in look(*given)))
+    monkeypatch.setattr(judge.Judge, "look", lambda *given: tuple(map(np.ones_like, look(*given))))
     play = Play(changing_lanes(xs=np.arange(80, 240, 2)), wall=True)  # too long unseen to be matched without LINK
     assert one_id_each(play, play.run(Tracker(FPS, play.scene, trained)))
     monkeypatch.setattr(judge, "WEIGHT", 0)

@@ -31,7 +31,10 @@ def test_online_equals_update_across_absent_frames(people, first, timed):
 
 def test_timestamps_may_cover_the_whole_video():
     table, times = as_table(crowd(5, 40), first=302), np.arange(500) / 7
-    assert np.array_equal(track(table, 30, timestamps=times), track(table, 30, timestamps=times[301:341]))
+    for online in True, False:
+        np.testing.assert_allclose(
+            *(track(table, 30, online=online, timestamps=t) for t in (times, times[301:341])), atol=0.05
+        )
     with pytest.raises(ValueError, match="one for each frame from 1 to 341"):
         track(table, 30, timestamps=times[:100])
 

@@ -23,6 +23,12 @@ inline uint32_t packed(const uint8_t* pixel, int64_t channel_stride) {
   return pixel[0] | pixel[channel_stride] << 8 | pixel[2 * channel_stride] << 16;
 }
 
+inline uint32_t packed(const uint8_t* pixel) {
+  uint16_t low;
+  memcpy(&low, pixel, 2);
+  return (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? low : __builtin_bswap16(low)) | pixel[2] << 16;
+}
+
 inline int32_t difference(uint32_t a, uint32_t b) {
   const auto apart = [=](int32_t c) { return __builtin_abs(channel(a, c) - channel(b, c)); };
   return greater(apart(0), greater(apart(1), apart(2)));
@@ -69,10 +75,12 @@ Shares describe(const Picture& picture, const Background& background, const int3
     const int64_t row = greater(rows[j], 0);
     const uint8_t* line = picture.data + row * background.step * picture.row_stride;
     const uint32_t* cell_line = background.cells.data() + row * background.columns;
-    for (int32_t i = 0; i < kAcross; ++i) {
-      pixels[j * kAcross + i] = packed(line + offset[i], picture.channel_stride);
-      cells[j * kAcross + i] = cell_line[column[i]];
+    if (picture.channel_stride == 1) {  // the usual layout, which takes two loads for three
+      for (int32_t i = 0; i < kAcross; ++i) pixels[j * kAcross + i] = packed(line + offset[i]);
+    } else {
+      for (int32_t i = 0; i < kAcross; ++i) pixels[j * kAcross + i] = packed(line + offset[i], picture.channel_stride);
     }
+    for (int32_t i = 0; i < kAcross; ++i) cells[j * kAcross + i] = cell_line[column[i]];
     for (int32_t i = 0; i < kAcross; ++i) centrality[j * kAcross + i] = rows[j] < 0 ? 0 : across[i];
   }
   int32_t all = 0, known = 0, differing = 0, total = 0;

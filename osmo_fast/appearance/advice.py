@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 
-import numpy as np
-
 from osmo_fast.appearance.colour import Colour
-from osmo_fast.arrays import Bytes, Flags, Floats, Ints
+from osmo_fast.arrays import Bytes, Floats, Ints
 from osmo_fast.engine import Engine
 from osmo_fast.kernels.intake import ASKING
+from osmo_fast.kernels.pairing import weigh_rivals
 from osmo_fast.kernels.step import step
 
 MARGIN = 4.0  # in nats: a choice that is clearer than this is not in doubt
@@ -41,7 +40,8 @@ def step_advised(
         model.remember(frame, keys[matched], scale * rows[sources, :4], engine.weights[sources])
         if status & ASKING:
             lost, newcomer, stored = engine.link_offers()
-            asked = in_doubt(lost, newcomer, stored + MARGIN, MARGIN)
+            close, clear = weigh_rivals(lost, newcomer, stored + MARGIN, MARGIN)
+            asked = close & ~clear
             stored[asked] += model.costs(keys[lost[asked]], keys[newcomer[asked]])
     finally:
         if status & ASKING:
@@ -49,15 +49,3 @@ def step_advised(
         engine.ask_within(0.0)
     model.keep(engine.memories["key"])
     return count, status
-
-
-def in_doubt(row: Ints, column: Ints, cost: Floats, margin: float) -> Flags:
-    """Of an assignment's pairs, flag those that might be made, or might not, if costs moved by `margin`."""
-    close, rivals = np.ones(len(cost), bool), np.zeros(len(cost), bool)
-    for side in row, column:
-        best = np.zeros(side.max(initial=0) + 1)
-        np.minimum.at(best, side, cost)
-        close &= cost < best[side] + margin
-    for side in row, column:
-        rivals |= np.bincount(side, close)[side] > 1
-    return close & (rivals | (cost > -margin))

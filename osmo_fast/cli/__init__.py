@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from osmo_fast.cli import demo, learn, score, track, train
+from osmo_fast.cli import demo, learn, refine, score, track, train
 
 INTERRUPTED = 130
 
@@ -16,7 +16,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="osmo", description="Track objects in a fixed camera's footage.")
     parser.add_argument("--version", action="version", version=f"osmo_fast {version('osmo_fast')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in {"track": track, "learn": learn, "train": train, "eval": score, "demo": demo}.items():
+    for name, module in {
+        "track": track,
+        "refine": refine,
+        "learn": learn,
+        "train": train,
+        "eval": score,
+        "demo": demo,
+    }.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, epilog=module.EXAMPLE)
         module.add_options(command)
         command.set_defaults(run=module.run)

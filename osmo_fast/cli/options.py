@@ -12,6 +12,8 @@ from osmo_fast.io.output import check_outputs
 from osmo_fast.io.sequence import find_detections, find_seqinfo, find_video
 from osmo_fast.recording import Recording
 
+DETECTIONS = "MOTChallenge detections, or a sequence folder that has them"
+
 
 def _size(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"(\d+)[xX](\d+)", text)):
@@ -19,8 +21,8 @@ def _size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def add_recording(parser: ArgumentParser, output: str) -> None:
-    parser.add_argument("source", type=Path, help="MOTChallenge detections, or a sequence folder that has them")
+def add_recording(parser: ArgumentParser, output: str, source: str = DETECTIONS) -> None:
+    parser.add_argument("source", type=Path, help=source)
     parser.add_argument("-o", "--output", type=Path, required=True, help=output)
     parser.add_argument("--video", type=Path, help="the detections' video, as a file or a folder of images")
     parser.add_argument("--fps", type=float, help="frames a second (default: from the video or seqinfo.ini)")
@@ -69,8 +71,10 @@ def appearance_of(options: Namespace) -> Appearance:
     return network_of(options)
 
 
-def recording_of(options: Namespace) -> Recording:
-    return Recording.open(options.source, options.fps, options.video, options.size, None, config_of(options))
+def recording_of(options: Namespace, refines: bool = False, detections: Path | None = None) -> Recording:
+    return Recording.open(
+        options.source, options.fps, options.video, options.size, None, config_of(options), refines, detections
+    )
 
 
 def config_of(options: Namespace) -> Config:

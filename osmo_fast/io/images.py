@@ -32,6 +32,10 @@ def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:
     return np.asarray(image)
 
 
+def shrunk(image: Bytes, size: tuple[int, int]) -> Bytes:
+    return image if image.shape[1::-1] == size else np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+
+
 def read_mask(path: Path) -> Flags:
     """Return what was drawn: whatever is not black, or on a transparent layer whatever is not transparent."""
     image = np.atleast_3d(read_image(path, cv2.IMREAD_UNCHANGED))

@@ -51,6 +51,11 @@ def as_rows(table: Table, name: str) -> Floats:
     return _checked(rows, lambda row: f"`{name}`, row {row}")
 
 
+def has_classes(rows: Floats) -> bool:
+    """Of 8 or 9 columns, the eighth is the class. Of 10, the last three are a place in the world."""
+    return bool(8 <= rows.shape[1] <= 9)
+
+
 def write_mot(path: str | PathLike[str], rows: ArrayLike) -> None:
     """Write rows as MOTChallenge text, with -1 in the last three columns. The file appears whole or not at all."""
     table = as_rows(np.asarray(rows), "rows")[:, :7]

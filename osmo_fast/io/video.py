@@ -14,7 +14,7 @@ import numpy as np
 
 from osmo_fast.arrays import Bytes
 from osmo_fast.config import check_size
-from osmo_fast.io.images import images_in, read_image
+from osmo_fast.io.images import images_in, read_image, shrunk
 
 AHEAD = 8  # frames that may wait, decoded, for the reader
 Frames = Generator[Bytes | None, None, None]
@@ -59,9 +59,7 @@ class Video:
             if frame is not None and frame.shape[1::-1] != self.size:
                 where = self._images[index] if self.path.is_dir() else f"{self.path}, frame {index + 1},"
                 raise ValueError(f"{where} is not {self.size[0]}x{self.size[1]}, as the first frame is")
-            if frame is not None and size != self.size:
-                frame = np.asarray(cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
-            yield frame
+            yield None if frame is None else shrunk(frame, size)
 
     def _decode(self, wanted: Callable[[int], bool]) -> Frames:
         if self.path.is_dir():

@@ -4,13 +4,13 @@ import math
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import motion, sizes
+from osmo_fast.kernels import looks, motion, sizes
 from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
+from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
 from osmo_fast.kernels.matching import other_class
 from osmo_fast.kernels.obstacles import in_search_area
-from osmo_fast.kernels.records import CANDIDATE
-from osmo_fast.kernels.state import State
+from osmo_fast.kernels.records import CANDIDATE, NO_CLASS
+from osmo_fast.kernels.state import State, has_memories
 
 PATIENCE_S, PATIENCE_HITS = 1.0, 4  # an unbroken run this long is an object, whatever the evidence
 ODD = 16.0  # squared deviations from the expected size...
@@ -19,6 +19,17 @@ MOVING = 9.0  # squared deviations of the speed from zero
 LONGEST_LEAP = 8.0  # in box sizes a frame
 LEAP_MISFIT = 9.0  # squared deviations of the size
 LEAPT = -math.inf  # as evidence: two boxes far apart prove nothing, so only PATIENCE_HITS in a line confirm it
+
+
+@kernel
+def vote(track: Record, label: float) -> None:
+    """Boyer and Moore's vote: it finds the majority class, if there is one."""
+    if label == track.label:
+        track.votes += 1
+    elif label != NO_CLASS:
+        track.votes -= 1
+        if track.votes < 0 or track.label == NO_CLASS:
+            track.label, track.votes = label, 1
 
 
 @kernel
@@ -62,13 +73,21 @@ def can_start(detection: Record, k: Record) -> bool:
 
 
 @kernel
-def start(state: State, track: Record, detection: Record) -> None:
+def start(state: State, detection: Record) -> None:
+    """Add a track for a detection."""
+    slot = state.progress[0].tracks
+    track = state.tracks[unsigned(slot)]
+    state.progress[0].tracks += 1
     motion.start(track, detection, state.footage[0])
     track.unseen_s = track.age_s = track.evidence = track.growth = track.force = 0.0
     track.out_s = track.depth = track.hidden = 0.0
     track.id, track.hits, track.misses, track.source = CANDIDATE, 1, 0, detection.source
     track.score, track.label, track.votes = detection.score, detection.label, 1
     weigh(state, track, detection)
+    if has_memories(state):
+        looks.start(state.album, slot)
+    if state.turn[0].shown:
+        looks.remember(state.album, slot, signed(detection.source), 0.0)
 
 
 @kernel

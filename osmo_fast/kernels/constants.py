@@ -77,6 +77,16 @@ class Constants(NamedTuple):
     foreground_drop: float = 0.27  # and each unit below lowers it
     foreground_taken: float = 1.5  # the share of that rise that is lost under a box with a higher score
     foreground_evidence: float = 0.78  # for a candidate, for each unit
+    # Another tracker's ids
+    hint_gain: float = 1.9  # of a match that keeps a track's input id
+    hint_change: float = 0.5  # the cost of one that changes it
+    hint_link_gain: float = 14.0  # the same two in LINK
+    hint_link_change: float = 2.2
+    hint_late_s: float = 0.41  # as `look_late_s`
+    hint_unsupported: float = 0.13  # the doubt of a box that no detection supports
+    cut_allowance: float = 4.0  # the look cost that a box may have
+    cut_evidence: float = 3.0  # what is beyond that cuts a track once it sums to this, in nats times seconds
+    cut_link: float = 8.0  # the look cost at which an input id counts for nothing in LINK
     # Predicted boxes
     shown_spread: float = 0.25  # the largest standard deviation of a shown box's place, in its own sizes
     outside_spread: float = 6.0  # how much the share of the box beyond the picture's edge adds to it

@@ -14,6 +14,7 @@ MOST_DETECTIONS = 100_000
 LARGEST, SMALLEST = 1e30, 1e-30  # of coordinates and of sizes: within these, nothing overflows
 SHORTEST_STEP_S = 1e-6
 FAINT_FRAMES = 3
+HINT, DETECTED = 6, -2.0  # the column of another tracker's id, and what its detector's rows have there
 
 # Bits of a step's status. After one of the first two, nothing has changed. The next three are given once.
 NEEDS_ROOM, TOO_MANY, BAD_ROW, SCORE_OFF_SCALE, SCORES_TOO_LOW = 1, 2, 4, 8, 16
@@ -60,8 +61,10 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         if not (finite & (width > SMALLEST) & (height > SMALLEST)):
             notices = BAD_ROW
             continue
-        least, most = lesser(score, least), greater(score, most)
-        sureness = confidence(score, k)
+        if rows.shape[1] > HINT and rows[index, HINT] >= 0.0:  # another tracker's scores say little, or nothing
+            sureness = 1.0
+        else:
+            least, most, sureness = lesser(score, least), greater(score, most), confidence(score, k)
         x, y = left + 0.5 * width, top + 0.5 * height
         detection = state.detections[unsigned(count)]
         detection.x, detection.y, detection.width, detection.height = x, y, width, height

@@ -21,19 +21,33 @@ PACKAGE = Path(__file__).parents[1]
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+def _inner(function: F, **options: Any) -> F:
+    dispatcher = numba.njit(no_cpython_wrapper=True, **OPTIONS, **options)(function)
+    template = dispatcher.get_call_template  # Numba would compile a copy for each constant that is passed
+    dispatcher.get_call_template = lambda arguments, named: template(
+        tuple(map(numba.types.unliteral, arguments)), named
+    )
+    return cast(F, dispatcher)
+
+
 def kernel(function: F) -> F:
     """Compile a function that only other compiled functions call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function))
+    return _inner(function, forceinline=True)
+
+
+def stage(function: F) -> F:
+    """The same for one that has a single caller and calls much. Compiled as part of that, all is optimised once less."""
+    return _inner(function, inline="always")
 
 
 def routine(function: F) -> F:
     """The same for a large function, which is not copied into its callers."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+    return _inner(function)
 
 
 def summing(function: F) -> F:
     """A routine whose sums may be taken in any order, so that they vectorise. NaN and infinity keep their meaning."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, fastmath={"reassoc", "nsz"}, **OPTIONS)(function))
+    return _inner(function, fastmath={"reassoc", "nsz"})
 
 
 class Entry(Generic[F]):
@@ -106,7 +120,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _sources_digest() -> str:
-    sources = sorted(path for folder in ("kernels", "metrics") for path in (PACKAGE / folder).glob("*.py"))
+    sources = sorted(path for folder in ("kernels", "metrics", "offline") for path in (PACKAGE / folder).glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

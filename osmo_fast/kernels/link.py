@@ -4,14 +4,14 @@ import math
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import looks, motion, obstacles, sizes
+from osmo_fast.kernels import looks, motion, obstacles, refining, sizes
 from osmo_fast.kernels.footage import share_outside
-from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.jit import kernel, stage
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
 from osmo_fast.kernels.matching import gate, other_class
 from osmo_fast.kernels.records import ENDED, NO_CLASS
 from osmo_fast.kernels.solver import offer, solve_sparse
-from osmo_fast.kernels.state import State
+from osmo_fast.kernels.state import State, has_memories
 
 OBSTACLE_REACH = 3.0  # in heights
 LEAVING_COST = 8.0  # of coming back from wholly beyond the picture's edge: more likely a stranger is coming in
@@ -92,7 +92,7 @@ def _look_cost(state: State, lost: int, newcomer: int) -> float:
     return float(cost + k.look_late_cost * (state.tracks[newcomer].id > 0))
 
 
-@kernel
+@stage
 def offer_links(state: State, newcomers: int) -> int:
     """Put in `state.pairs` the lost tracks that those listed in `state.chosen` may continue. Returns the pairs' number.
 
@@ -113,6 +113,8 @@ def offer_links(state: State, newcomers: int) -> int:
             for n in range(_search(state, lost, farthest)):
                 column = state.grid.found[n]
                 cost = link_cost(state, lost, tracks[state.chosen[column]]) - k.ask_margin
+                if k.refines:
+                    cost += refining.link_cost(state, index, signed(state.chosen[column]))
                 if k.look_width and cost < k.look_link * k.look_for * looks.MOST_EVIDENCE + k.look_gain:
                     cost += _look_cost(state, index, signed(state.chosen[column]))
                 end = offer(pairs, first, end, column, cost)
@@ -130,13 +132,16 @@ def settle_links(state: State, newcomers: int) -> None:
             if pairs.column_of[index] >= 0:
                 heir = signed(state.chosen[pairs.column_of[index]])
                 _inherit(tracks[heir], tracks[index])
-                if k.look_width:
+                if has_memories(state):
                     looks.inherit(state.album, heir, index)
+    highest = state.album.sight[0].highest_id
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
         if track.id <= 0:
-            progress.last_id += 1
-            track.id = progress.last_id
+            track.id = refining.own_id(state, signed(state.chosen[column]), highest) if k.refines else 0
+            if not track.id:
+                progress.last_id += 1
+                track.id = progress.last_id
             sizes.fit_of(state.sizes, track.label).objects += 1.0
 
 

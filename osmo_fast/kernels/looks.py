@@ -122,6 +122,7 @@ def start(album: Album, slot: int) -> None:
     memory, sight = album.memories[slot], album.sight[0]
     sight.last_key += 1
     memory.key, memory.first_weight, memory.latest_weight, memory.linked = sight.last_key, 0.0, 0.0, False
+    memory.hint, memory.unlike = 0, 0.0
 
 
 @routine
@@ -148,7 +149,7 @@ def survey(album: Album, tracks: Records, count: int) -> None:
         seen.same.value, seen.spread.value, seen.other.value = FIRST_SAME, FIRST_SPREAD**2, FIRST_SAME + FIRST_APART
     for slot in range(count):
         track = tracks[slot]
-        if track.id <= 0 or track.misses > 0 or album.memories[slot].first_weight < 1.0:
+        if track.id <= 0 or track.misses > 0 or album.memories[slot].first_weight < 1.0 or album.memories[slot].unlike:
             continue
         if album.glances[track.source].weight > COVERED_WEIGHT:
             row = _row(track.source, GIVEN)

@@ -100,3 +100,9 @@ def clip(value: float, low: float, high: float) -> float:
 def relative_difference(a: float, b: float) -> float:
     """Of two positive numbers: close to log(a / b) when they are alike, and never beyond 2."""
     return 2.0 * (a - b) / (a + b)
+
+
+@kernel
+def overlap(a: float, a_size: float, b: float, b_size: float) -> float:
+    """The length that two spans share, given their centres."""
+    return clip(0.5 * (a_size + b_size) - abs(a - b), 0.0, lesser(a_size, b_size))

@@ -4,9 +4,9 @@ import math
 
 from osmo_fast.arrays import Record
 from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import motion, seeing
+from osmo_fast.kernels import motion, refining, seeing
 from osmo_fast.kernels.attraction import claim, join_group, penalise_groups
-from osmo_fast.kernels.jit import kernel
+from osmo_fast.kernels.jit import kernel, stage
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
 from osmo_fast.kernels.obstacles import WELL_HIDDEN, is_behind
 from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
@@ -95,7 +95,7 @@ def _offer_pairs(state: State, first: int, last: int) -> None:
         listed, pairs.start[index + unsigned(1)] = unsigned(note.listed), end
 
 
-@kernel
+@stage
 def match(state: State, detections: int, dt: float) -> None:
     """Move the tracks on by `dt`, and put each one's detection, or -1, in `state.pairs.column_of`."""
     k, footage, count = state.settings[0], state.footage[0], state.progress[0].tracks
@@ -109,11 +109,15 @@ def match(state: State, detections: int, dt: float) -> None:
         _expect(state.notes[index], state.tracks[index], footage, k)
     if state.turn[0].shown:
         seeing.slacken(state)
+    if k.refines:
+        refining.slacken(state)
     state.pairs.start[0] = done = 0
     while done < count:
         searched = _search_gates(state, done, detections)
         _offer_pairs(state, done, searched)
         done = searched
+    if k.refines:
+        refining.weigh_pairs(state)
     if state.turn[0].shown:
         seeing.weigh_pairs(state)
     penalise_groups(state)

@@ -27,7 +27,7 @@ def corners(track: Record) -> tuple[float, float, float, float]:
 def likely_there(state: State, track: Record) -> bool:
     """Whether the box is more likely right than wrong. Foreground under it speaks for it, and none against."""
     k = state.settings[0]
-    if track.hidden > WELL_HIDDEN or not k.predict_hidden or track.unseen_s > k.coast_s:
+    if track.hidden > WELL_HIDDEN or not k.predict_hidden or k.refines or track.unseen_s > k.coast_s:
         return False
     spread, most = greater(track.x.var * (track.y.size / track.x.size) ** 2, track.y.var), k.shown_spread**2
     if state.turn[0].eye:

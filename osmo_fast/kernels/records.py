@@ -31,6 +31,7 @@ SETTINGS = _record(
     attraction=np.bool_,
     predict_hidden=np.bool_,
     size_filter=np.bool_,
+    refines=np.bool_,  # whether rows come with another tracker's ids
     map_scale=REAL,  # the scene's maps, in cells a pixel
     map_layers=WHOLE,  # 0 with no obstacles, 2 with zones to ignore
     map_rows=WHOLE,
@@ -141,22 +142,25 @@ PROGRESS = _record(
     told=WHOLE,  # the notices already given
 )
 
-# What the footage has shown of looks.
+# What the footage has shown of looks, and of another tracker's output.
 SIGHT = _record(
     same=AVERAGE,  # the distance of a detection from its own track
     spread=AVERAGE,  # the variance of that
     other=AVERAGE,  # its distance from another track
     looks=REAL,  # in the mean look
     last_key=WHOLE,
+    highest_id=WHOLE,  # that a track has taken over from the input
+    detected=np.bool_,  # whether the input has come with its detections
 )
 
 # What a track's first and latest look weigh. `key` names the track, also while it has no id.
-# `linked` says that it has taken over a lost track's id.
-MEMORY = _record(first_weight=REAL, latest_weight=REAL, key=WHOLE, linked=np.bool_)
+# `linked` says that it has taken over a lost track's id. `hint` is the input's latest id for it plus 1, or 0;
+# `unlike` sums the evidence that this id has moved to another object.
+MEMORY = _record(first_weight=REAL, latest_weight=REAL, key=WHOLE, linked=np.bool_, hint=WHOLE, unlike=REAL)
 
 # What is seen of one of the caller's rows: its look's weight, its share of foreground or NaN, and what that says for
-# a candidate.
-GLANCE = _record(weight=REAL, foreground=REAL, evidence=REAL)
+# a candidate. And its id plus 1, or 0.
+GLANCE = _record(weight=REAL, foreground=REAL, evidence=REAL, hint=WHOLE)
 
 # The frame in hand.
 TURN = _record(

@@ -8,7 +8,7 @@ from osmo_fast.kernels import looks
 from osmo_fast.kernels.attraction import claim
 from osmo_fast.kernels.intake import confidence
 from osmo_fast.kernels.jit import kernel, routine
-from osmo_fast.kernels.lowlevel import clip, greater, lesser, signed, unsigned
+from osmo_fast.kernels.lowlevel import greater, lesser, overlap, signed, unsigned
 from osmo_fast.kernels.obstacles import OBSTACLES, covered
 from osmo_fast.kernels.records import CANDIDATE
 from osmo_fast.kernels.state import State, open_state
@@ -35,11 +35,6 @@ def _vouch(state: State, index: int, taken: float) -> None:
     detection.doubt = greater(state.footage[0].confidence.value - detection.confidence, 0.0)
 
 
-@kernel
-def _overlap(a: float, a_size: float, b: float, b_size: float) -> float:
-    return clip(0.5 * (a_size + b_size) - abs(a - b), 0.0, lesser(a_size, b_size))
-
-
 @routine
 def weigh_detections(buffer: Bytes, detections: int) -> None:
     """Vouch for each, and lower the weight of its look if it is partly behind a nearer box or an obstacle."""
@@ -51,14 +46,14 @@ def weigh_detections(buffer: Bytes, detections: int) -> None:
             cover = k.look_obstacle * covered(state, OBSTACLES, box.x, box.y, box.width, box.height)
         for n in range(grids.search(state.grid, box.x, box.y, 1.5 * box.width, 1.5 * box.height, 0)):
             other = state.detections[state.grid.found[n]]
-            shared = _overlap(box.x, box.width, other.x, other.width) * _overlap(
-                box.y, box.height, other.y, other.height
-            )
+            shared = overlap(box.x, box.width, other.x, other.width) * overlap(box.y, box.height, other.y, other.height)
             nearer = other.y + 0.5 * other.height > box.y + 0.5 * box.height
-            sure = confidence(other.score, k) >= k.start_score
+            sure = confidence(other.score, k) >= k.start_score or state.album.glances[other.source].hint > 0
             cover += shared / (box.width * box.height) * (nearer and sure)
             taken += shared / (box.width * box.height) * (other.score > box.score)
-        _vouch(state, index, taken)
+        state.album.glances[box.source].evidence = 0.0
+        if not state.album.glances[box.source].hint:
+            _vouch(state, index, taken)
         clean = (1.0 - cover / k.look_cover) * greater(1.0 - k.look_doubt * box.doubt, 0.0)
         state.album.glances[box.source].weight *= greater(clean, looks.COVERED_WEIGHT)
 
@@ -109,9 +104,9 @@ def follow(state: State, newcomers: int) -> int:
         looks.survey(state.album, state.tracks, count)
     for slot in range(count):
         track, memory = state.tracks[slot], state.album.memories[slot]
-        if track.misses == 0:
+        if track.misses == 0 and not memory.unlike:  # a look that may be another object's is not taken in
             looks.remember(state.album, slot, signed(track.source), turn.dt)
-            fresh = track.id > 0 and track.age_s < k.look_late_s and not memory.linked
+            fresh = track.id > 0 and track.age_s < k.look_late_s and not (memory.linked or memory.hint)
             if turn.survey and fresh and memory.first_weight:
                 state.chosen[unsigned(newcomers)] = slot
                 newcomers += 1

@@ -5,33 +5,46 @@ import math
 from numba import types
 
 from osmo_fast.arrays import Bytes, Floats, Ints, Singles
-from osmo_fast.kernels.intake import MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY
-from osmo_fast.kernels.jit import entry
+from osmo_fast.kernels.intake import HINT, MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY
+from osmo_fast.kernels.jit import entry, kernel
 from osmo_fast.kernels.lowlevel import signed, unsigned
+from osmo_fast.kernels.pairing import FLOATS, INTS
 from osmo_fast.kernels.records import NO_CLASS
-from osmo_fast.kernels.state import open_state
+from osmo_fast.kernels.state import State, open_state
 from osmo_fast.kernels.step import BUFFER, LOOKS, SHARES, TABLE, show, step
 
-# A cursor says where a run stands, so that it can go on once it has more room.
-ROW, FRAME, WRITTEN, FRAME_ROWS = range(4)
+# A cursor says where a run stands, so that it can go on once it has more room. DIRECTION is 1, or -1 for backwards.
+DONE, FRAME, WRITTEN, FRAME_ROWS, DIRECTION = range(5)
 NEEDS_OUTPUT = 1 << 16
-_READ = TABLE.copy(readonly=True)
+READ = TABLE.copy(readonly=True)
 _show, _step = show.by_address(), step.by_address()
 
 
-@entry(
-    BUFFER,
-    _READ,
-    LOOKS,
-    SHARES,
-    types.float64[::1],
-    types.int64,
-    types.int64[::1],
-    TABLE,
-    TABLE,
-    TABLE,
-    uses=(show, step),
-)
+@kernel
+def class_of(table: Floats, row: int) -> float:
+    return float(table[row, 7]) if 8 <= table.shape[1] <= 9 else NO_CLASS
+
+
+@kernel
+def _write_rows(out: Floats, written: int, frame: int, first: int, result: Floats) -> None:
+    for n in range(written):
+        box, row = out[n], result[n]
+        row[0], row[1], row[2], row[3] = frame, box[4], box[0], box[1]
+        row[4], row[5], row[6], row[7] = box[2] - box[0], box[3] - box[1], box[5], box[6]
+        row[8] = box[7] + first if box[7] >= 0.0 else -1.0
+
+
+@kernel
+def _write_labels(state: State, out: Floats, written: int, labels: Floats, notes: Singles) -> None:
+    for n in range(written):
+        if out[n, 7] >= 0.0:
+            labels[signed(out[n, 7])] = out[n, 4] + state.settings[0].refines
+    for n in range(state.turn[0].detections):
+        source = state.detections[n].source
+        notes[source, 0], notes[source, 1] = state.detections[n].doubt, state.album.glances[source].weight
+
+
+@entry(BUFFER, READ, LOOKS, SHARES, FLOATS, types.int64, INTS, TABLE, TABLE, TABLE, FLOATS, LOOKS, uses=(show, step))
 def run(
     buffer: Bytes,
     table: Floats,
@@ -43,6 +56,8 @@ def run(
     rows: Floats,
     out: Floats,
     result: Floats,
+    labels: Floats,
+    notes: Singles,
 ) -> int:
     """Track from the cursor on, until the table ends or room runs out. Returns the steps' statuses, combined.
 
@@ -50,39 +65,42 @@ def run(
         table: (N, 7 or more) MOTChallenge rows, sorted by frame. Of 8 or 9 columns, the eighth is the class.
         looks, foreground: (N, look_width) and (N), as `show` takes them; or none.
         times: The timestamps of the frames from `first_timed` on, or none.
-        rows, out: (capacity, 6) and (capacity, 8), for one frame.
+        rows, out: (capacity, 6, or 7 when refining) and (capacity, 8), for one frame.
         result: (M, 9) MOTChallenge rows, then the class and the row of `table`, or -1.
+        labels, notes: (N) and (N, 2), or none. In place of `result`: the rows' ids from 1, their doubts, and their
+            looks' weights.
     """
-    progress = open_state(buffer).progress[0]
-    has_classes = 8 <= table.shape[1] <= 9
-    statuses = 0
-    while cursor[ROW] < len(table):
-        first = cursor[ROW]
-        frame = cursor[FRAME] if progress.tracks else signed(table[first, 0])  # with no tracks, a gap costs nothing
-        end = first
-        while end < len(table) and table[unsigned(end), 0] == frame:
-            end += 1
-        count = cursor[FRAME_ROWS] = end - first
-        cursor[FRAME] = frame
+    state, direction, statuses = open_state(buffer), cursor[DIRECTION], 0
+    while cursor[DONE] < len(table):
+        start = cursor[DONE] if direction > 0 else len(table) - 1 - cursor[DONE]
+        frame = cursor[FRAME] if state.progress[0].tracks else signed(table[start, 0])  # with no tracks, a gap is free
+        count = 0
+        while cursor[DONE] + count < len(table) and table[unsigned(start + direction * count), 0] == frame:
+            count += 1
+        first = start if direction > 0 else start + 1 - count
+        cursor[FRAME], cursor[FRAME_ROWS] = frame, count
         if count > len(rows):
             return statuses | (TOO_MANY if count > MOST_DETECTIONS else NEEDS_ROOM)
-        if cursor[WRITTEN] + progress.tracks > len(result):
+        if not len(labels) and cursor[WRITTEN] + state.progress[0].tracks + count > len(result):
             return statuses | NEEDS_OUTPUT
         for n in range(count):
             given, row = table[unsigned(first + n)], rows[n]
             row[0], row[1], row[2], row[3] = given[2], given[3], given[2] + given[4], given[3] + given[5]
-            row[4], row[5] = given[6], given[7] if has_classes else NO_CLASS
+            row[4], row[5] = given[6], class_of(table, first + n)
+            if len(row) > HINT:
+                row[HINT] = given[1]
         if len(looks):
-            _show(buffer, looks[first:end], foreground[first:end], 0)
-        written, status = _step(buffer, rows[:count], times[frame - first_timed] if len(times) else math.nan, out)
+            _show(buffer, looks[first : first + count], foreground[first : first + count], 0)
+        time_s = direction * times[frame - first_timed] if len(times) else math.nan
+        written, status = _step(buffer, rows[:count], time_s, out)
         statuses |= status
         if status & (NEEDS_ROOM | TOO_MANY):
             break
-        for n in range(written):
-            box, row = out[n], result[unsigned(cursor[WRITTEN] + n)]
-            row[0], row[1], row[2], row[3] = frame, box[4], box[0], box[1]
-            row[4], row[5], row[6], row[7] = box[2] - box[0], box[3] - box[1], box[5], box[6]
-            row[8] = box[7] + first if box[7] >= 0.0 else -1.0
-        cursor[ROW], cursor[FRAME] = end, frame + 1
-        cursor[WRITTEN] += written
+        if len(labels):
+            _write_labels(state, out, written, labels[first:], notes[first:])
+        else:
+            _write_rows(out, written, frame, first, result[cursor[WRITTEN] :])
+            cursor[WRITTEN] += written
+        cursor[DONE] += count
+        cursor[FRAME] = frame + direction
     return statuses

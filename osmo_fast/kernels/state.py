@@ -98,6 +98,11 @@ def _region(capacity: int, place: tuple[int, int]) -> tuple[int, int]:
 
 
 @kernel
+def has_memories(state: State) -> bool:
+    return bool(state.settings[0].look_width or state.settings[0].refines)
+
+
+@kernel
 def open_state(buffer: Bytes) -> State:
     settings = view(buffer, (0, 1), SETTINGS)
     k = settings[0]

@@ -2,32 +2,21 @@
 
 from numba import types
 
-from osmo_fast.arrays import Bytes, Floats, Record, Singles
-from osmo_fast.kernels import candidates, footage, looks, motion, obstacles, seeing, sizes
+from osmo_fast.arrays import Bytes, Floats, Singles
+from osmo_fast.kernels import candidates, footage, looks, motion, obstacles, refining, seeing, sizes
 from osmo_fast.kernels.attraction import foresee
 from osmo_fast.kernels.intake import ASKING, room, take_in, time_step
-from osmo_fast.kernels.jit import entry, kernel
+from osmo_fast.kernels.jit import entry, kernel, stage
 from osmo_fast.kernels.link import offer_links, settle_links
 from osmo_fast.kernels.lowlevel import signed, unsigned
 from osmo_fast.kernels.matching import match
 from osmo_fast.kernels.predicted import corners, likely_there
-from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
-from osmo_fast.kernels.state import State, open_state
+from osmo_fast.kernels.records import CANDIDATE, ENDED
+from osmo_fast.kernels.state import State, has_memories, open_state
 
 SURVEY_S = 0.14  # forces and what is learned from the footage change slowly, so they are renewed this often
 BUFFER, TABLE = types.uint8[::1], types.float64[:, ::1]
 LOOKS, SHARES = types.float32[:, ::1], types.float32[::1]
-
-
-@kernel
-def _vote(track: Record, label: float) -> None:
-    """Boyer and Moore's vote: it finds the majority class, if there is one."""
-    if label == track.label:
-        track.votes += 1
-    elif label != NO_CLASS:
-        track.votes -= 1
-        if track.votes < 0 or track.label == NO_CLASS:
-            track.label, track.votes = label, 1
 
 
 @kernel
@@ -65,7 +54,7 @@ def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
         track.unseen_s, track.misses, track.score, track.source = 0.0, 0, detection.score, detection.source
         track.out_s = track.depth = track.hidden = 0.0
         track.hits += 1
-        _vote(track, detection.label)
+        candidates.vote(track, detection.label)
         if track.id == CANDIDATE:
             candidates.weigh(state, track, detection)
             state.chosen[unsigned(proven)] = index
@@ -88,14 +77,14 @@ def _report(state: State, out: Floats) -> int:
         if track.id != ENDED:
             if kept != index:
                 tracks[unsigned(kept)] = track
-                if state.settings[0].look_width:
+                if has_memories(state):
                     looks.move(state.album, index, kept)
             kept += 1
     progress.tracks = kept
     return rows
 
 
-@kernel
+@stage
 def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
     """The frame up to LINK's choice. Returns whether there is one to make."""
     k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
@@ -106,16 +95,20 @@ def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
     progress.since_survey_s = progress.since_survey_s + dt if progress.tracks else 0.0
     turn.detections, turn.survey = detections, progress.since_survey_s >= SURVEY_S and detections > 0
 
+    if k.refines:
+        detections = turn.detections = refining.wash(buffer, rows, detections)
     if turn.shown:
         seeing.weigh_detections(buffer, detections)
     match(state, detections, dt)
     turn.newcomers = _follow(state, detections, dt, turn.survey)
     if turn.shown:
         turn.newcomers = seeing.follow(state, turn.newcomers)
+    if k.refines:
+        turn.newcomers = refining.admit(buffer, turn.newcomers)
     return bool(turn.newcomers and offer_links(state, turn.newcomers))
 
 
-@kernel
+@stage
 def _finish(state: State, out: Floats) -> int:
     k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
     if turn.newcomers:
@@ -123,12 +116,7 @@ def _finish(state: State, out: Floats) -> int:
     written = _report(state, out)
     for index in range(turn.detections):
         if candidates.can_start(state.detections[index], k):
-            candidates.start(state, state.tracks[unsigned(progress.tracks)], state.detections[index])
-            if k.look_width:
-                looks.start(state.album, progress.tracks)
-            if turn.shown:
-                looks.remember(state.album, progress.tracks, signed(state.detections[index].source), 0.0)
-            progress.tracks += 1
+            candidates.start(state, state.detections[index])
     progress.empty_frames = 0 if turn.detections else progress.empty_frames + 1
     if turn.survey:
         footage.settle(state.footage[0], k)
@@ -145,7 +133,7 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
 
     Args:
         buffer: The state.
-        rows: (N, 5 or 6) x1, y1, x2, y2, score[, class].
+        rows: (N, 5 or 6) x1, y1, x2, y2, score[, class]. When refining (N, 7), with the id last.
         timestamp: In seconds, or NaN.
         out: (capacity, 8) x1, y1, x2, y2, id, score, class, index into `rows` or -1.
     """
@@ -158,7 +146,10 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
         if _begin(state, buffer, rows, timestamp) and state.settings[0].ask_margin:
             turn.paused = True
             return 0, ASKING
-    return _finish(state, out), turn.notices
+    written = _finish(state, out)
+    if state.settings[0].refines:
+        refining.restore(out, written, rows)
+    return written, turn.notices
 
 
 @entry(BUFFER, LOOKS, SHARES, types.int64)

@@ -7,7 +7,8 @@ import numpy as np
 
 from osmo_fast.arrays import Flags, Floats, Table
 from osmo_fast.io.mot import as_rows, check_unique_ids
-from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, best_matching, find_overlaps
+from osmo_fast.kernels.pairing import best_matching
+from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, find_overlaps
 from osmo_fast.metrics.scores import Comparison
 
 METRICS = ("HOTA", "MOTA", "MOTP", "IDF1", "IDP", "IDR", "MT", "ML", "FP", "FN", "IDSW", "FM")

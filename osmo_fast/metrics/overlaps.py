@@ -7,12 +7,10 @@ from numba import types
 
 from osmo_fast.arrays import Flags, Floats, Ints
 from osmo_fast.kernels.jit import entry
-from osmo_fast.kernels.solver import SCRATCH_PER_COLUMN, Pairs, solve_sparse
+from osmo_fast.kernels.pairing import FLOATS, INTS
 
 EPSILON = float(np.finfo(np.float64).eps)  # TrackEval's slack at thresholds
 MATCH_IOU = 0.5
-FLOATS, INTS = types.float64[::1], types.int64[::1]
-PAIRS = types.NamedTuple([types.uint32[::1], types.uint32[::1], FLOATS, types.int32[::1], FLOATS], Pairs)
 
 
 class Overlaps(NamedTuple):
@@ -35,27 +33,6 @@ def find_overlaps(truth: Floats, tracks: Floats) -> Overlaps:
         if count <= room:
             return Overlaps(found.truth[:count], found.track[:count], found.iou[:count])
         room = count
-
-
-def as_pairs(row: Ints, column: Ints, gain: Floats, rows: int, columns: int) -> Pairs:
-    """Lay out E pairs, in order of `row`, for the solver."""
-    start = np.zeros(rows + 1, np.uint32)
-    start[1:] = np.bincount(row, minlength=rows).cumsum()
-    scratch = np.empty(columns * SCRATCH_PER_COLUMN)
-    return Pairs(start, column.astype(np.uint32), -gain, np.empty(rows, np.int32), scratch)
-
-
-def best_matching(row: Ints, column: Ints, gain: Floats) -> Flags:
-    """Of E pairs in order of `row`, flag the one-to-one choice with the greatest total gain."""
-    rows, columns = int(row.max(initial=-1)) + 1, int(column.max(initial=-1)) + 1
-    pairs = as_pairs(row, column, gain, rows, columns)
-    _solve()(pairs, rows, columns)
-    return np.equal(pairs.column_of[row], column)
-
-
-@entry(PAIRS, types.int64, types.int64)
-def _solve(pairs: Pairs, rows: int, columns: int) -> None:
-    solve_sparse(pairs, rows, columns, 0.0)
 
 
 @entry(types.float64[:, ::1], types.float64[:, ::1], INTS, INTS, FLOATS)

@@ -1,10 +1,10 @@
 """Learning a scene from a camera's detections, and from its video if there is one."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -16,7 +16,7 @@ from osmo_fast.appearance.choice import Appearance, Network, check_appearance
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints
 from osmo_fast.config import check_size
 from osmo_fast.engine import Engine
-from osmo_fast.io.images import read_mask
+from osmo_fast.io.images import read_mask, shrunk
 from osmo_fast.recording import Recording
 from osmo_fast.scene import outline, voids
 from osmo_fast.scene.energy import energy_map, peaks
@@ -28,6 +28,7 @@ from osmo_fast.scene.traffic import Traffic
 
 LONGEST_SIDE_PX = {True: 960, False: 480}  # of the maps, with video and without
 LEARNING_LOST_S = 8.0  # the tracker's memory while learning: a crossing that takes longer is missed
+SAMPLED_ROWS = 5000  # enough to say where the boxes lie
 LEAST_OBJECTS, LEAST_HEIGHT_PX = 4, 4.0
 SPELL_S, LOOKS_PER_S = 15.0, 4.0
 MOVING = 0.35  # a fixed camera's frames share more of their edges with the background than this
@@ -35,6 +36,11 @@ MOVING = 0.35  # a fixed camera's frames share more of their edges with the back
 T_GAMMA_S, GAMMA = 150.0, 0.05
 
 Mask: TypeAlias = ArrayLike | str | PathLike[str]
+Spells: TypeAlias = Generator[tuple[list[int], list[Bytes]], None, None]
+
+
+class NotInPixels(ValueError):
+    """The boxes do not lie in a picture, so they have no scene."""
 
 
 @dataclass
@@ -54,8 +60,9 @@ def learn(
     drawn_ignore: Mask | None = None,
     appearance: Appearance = "color",
     device: str = "auto",
+    frames: Iterator[tuple[int, Bytes]] | None = None,
 ) -> Lesson:
-    """Drawn obstacles take the place of learned ones."""
+    """Drawn obstacles take the place of learned ones. `frames` are the video's, if the caller decodes it anyway."""
     appearance = check_appearance(appearance, device)
     if isinstance(appearance, Network):
         recording.require_video()
@@ -64,7 +71,7 @@ def learn(
     obstacles, ignore = _as_mask(drawn_obstacles, "obstacles"), _as_mask(drawn_ignore, "ignore")
     drawn = [mask for mask in (obstacles, ignore) if mask is not None]
     known_size = recording.picture_size() or next(((mask.shape[1], mask.shape[0]) for mask in drawn), None)
-    size = check_size(known_size or _extent(recording.rows))
+    size = check_size(known_size) if known_size else _extent(recording.rows)
     ignore = None if ignore is None else _fitted(ignore, size, "ignore")
     scene = Scene(np.zeros(size[::-1], bool) if obstacles is None else _fitted(obstacles, size, "obstacles"), ignore)
     scale = min(1.0, LONGEST_SIDE_PX[recording.video is not None] / max(size))
@@ -79,7 +86,9 @@ def learn(
     if recording.video is None:
         pixels, found = None, voids.segment(traffic, proposed)
     else:
-        pixels, found = _watch(recording, traffic, proposed, None if appearance == "none" else palette)
+        pixels, found = _watch(
+            _spells(recording, small, frames), recording, traffic, proposed, None if appearance == "none" else palette
+        )
 
     background = None if pixels is None else pixels.background()
     scene = replace(
@@ -117,11 +126,15 @@ def _describe(found: Flags, traffic: Traffic) -> str:
 
 def _extent(rows: Floats) -> tuple[int, int]:
     """The size that the detections span. A few far-away ones do not count."""
-    boxes = rows[np.isfinite(rows[:, 2:6]).all(axis=1), 2:6]
+    boxes = rows[:: 1 + len(rows) // SAMPLED_ROWS, 2:6]
+    boxes = boxes[np.isfinite(boxes).all(axis=1)]
     if not len(boxes):
         return 1, 1
     width, height = np.quantile(boxes[:, :2] + boxes[:, 2:], 0.999, axis=0, method="lower").clip(1, 1e9).tolist()
-    return math.ceil(width), math.ceil(height)
+    try:
+        return check_size((math.ceil(width), math.ceil(height)))
+    except ValueError as error:
+        raise NotInPixels(str(error)) from None
 
 
 def _as_mask(given: Mask | None, name: str) -> Flags | None:
@@ -149,22 +162,24 @@ def _track(recording: Recording, scene: Scene, scale: float) -> tuple[Traffic, F
     )
     engine = Engine(recording.fps, config, scene)
     rows = recording.run(engine)
-    if len(rows) and np.median(rows[:, 5]) < LEAST_HEIGHT_PX:
-        raise ValueError(f"the boxes are typically {np.median(rows[:, 5]):.2g} high; a scene needs them in pixels")
-    centres = rows[:, 2:4] + rows[:, 4:6] / 2
-    if 2 * ((centres < 0) | (centres > scene.size)).any(axis=1).sum() > len(rows):
-        raise ValueError("most boxes lie outside the picture of {}x{}; check `size` (--size)".format(*scene.size))
-    rows = rows[(rows[:, 4:6] < scene.size).any(axis=1)]  # a box over the whole picture says nothing of any place
+    some = rows[:: 1 + len(rows) // SAMPLED_ROWS]
+    if len(some) and np.median(some[:, 5]) < LEAST_HEIGHT_PX:
+        raise NotInPixels(f"the boxes are typically {np.median(some[:, 5]):.2g} high; a scene needs them in pixels")
+    centres = some[:, 2:4] + some[:, 4:6] / 2
+    if 2 * ((centres < 0) | (centres > scene.size)).any(axis=1).sum() > len(some):
+        raise NotInPixels("most boxes lie outside the picture of {}x{}; check `size` (--size)".format(*scene.size))
+    telling = (rows[:, 4] < scene.size[0]) | (rows[:, 5] < scene.size[1])  # a box over the whole picture says nothing
+    rows = rows if telling.all() else rows[telling]
     return Traffic.of(rows, recording.fps, scale), engine.learned_sizes()
 
 
 def _watch(
-    recording: Recording, traffic: Traffic, proposed: Flags, palette: Palette | None
+    spells: Spells, recording: Recording, traffic: Traffic, proposed: Flags, palette: Palette | None
 ) -> tuple[PixelEvidence, Flags]:
     """Stream the video into the evidence until the obstacles settle, or it ends."""
     pixels = PixelEvidence((proposed.shape[0], proposed.shape[1]))
     found, check_at = None, recording.first_frame + T_GAMMA_S * recording.fps
-    with closing(_spells(recording, (proposed.shape[1], proposed.shape[0]))) as spells:
+    with closing(spells):
         for numbers, frames in spells:
             seen, unseen, pieces = traffic.boxes_at(numbers)
             pixels.add_spell(frames, seen, unseen)
@@ -179,12 +194,18 @@ def _watch(
     return pixels, outline.segment(pixels, traffic, proposed)
 
 
-def _spells(recording: Recording, size: tuple[int, int]) -> Generator[tuple[list[int], list[Bytes]], None, None]:
+def _spells(recording: Recording, size: tuple[int, int], decoded: Iterator[tuple[int, Bytes]] | None) -> Spells:
     """Yield a few frames a second with their numbers, in spells of equal length."""
     step = math.ceil(recording.fps / LOOKS_PER_S)
     looks = (recording.last_frame - recording.first_frame) // step + 1
     spell_looks = math.ceil(looks / math.ceil(looks / (SPELL_S * LOOKS_PER_S)))
-    with closing(recording.frames(step, size)) as frames:
+    wanted = range(recording.first_frame, recording.last_frame + 1, step)
+    if decoded is None:
+        frames = recording.frames(step, size)
+    else:
+        given = takewhile(lambda shot: shot[0] < wanted.stop, decoded)
+        frames = ((number, shrunk(frame, size)) for number, frame in given if number in wanted)
+    with closing(frames):
         while spell := list(islice(frames, spell_looks)):
             numbers, pictures = map(list, zip(*spell, strict=True))
             del spell

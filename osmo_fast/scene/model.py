@@ -101,6 +101,8 @@ class Scene:
         """For the tracker: summed-area tables of what hides and of what is ignored, if any, and their cells a pixel."""
         ignored = [self.ignore] if self.ignore is not None and self.ignore.any() else []
         scale = min(1.0, MAP_CELLS / max(self.size))
+        if not ignored and not self.obstacles.any():
+            return np.empty((0, 0, 0), np.int32), scale
         size = scaled_size(self.size, scale)
         layers = [resized_mask(mask, size) for mask in (self.obstacles, *ignored)]
         layers[0] |= layers[-1]

@@ -11,6 +11,7 @@ LEAST_GAP_S, LEAST_GAP_STEPS = 0.3, 3  # a shorter absence is the detector's fli
 HEADING_S = 0.6  # a track's direction is taken over this long
 LEAST_CROSSING = 0.5  # in box sizes
 FILLS_PER_S = 10.0
+_CENTRING = np.eye(4) + np.eye(4, k=-2) / 2  # from left, top, width, height
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ class Traffic:
     @classmethod
     def of(cls, rows: Floats, fps: float, scale: float) -> "Traffic":
         """From a tracker's MOTChallenge rows, in order of frame and with no predicted boxes. Lengths are scaled."""
-        rows = rows[np.argsort(rows[:, 1], kind="stable")]
-        frame, box = rows[:, 0], scale * np.hstack([rows[:, 2:4] + rows[:, 4:6] / 2, rows[:, 4:6]])
+        rows = rows.take(np.argsort(rows[:, 1], kind="stable"), axis=0)
+        frame, box = rows[:, 0].copy(), rows[:, 2:6] @ (scale * _CENTRING)
         first = np.diff(rows[:, 1], prepend=-1) != 0
         steps = np.diff(frame) * ~first[1:]
         usual = float(np.median(steps)) if len(steps) else 1.0
@@ -98,7 +99,8 @@ def _velocities(frame: Floats, box: Floats, starts: Flags, reach: int) -> Floats
     """Over `reach` boxes to each side, within the unbroken piece of track."""
     index, piece, bounds = np.arange(len(frame)), starts.cumsum(), np.append(np.flatnonzero(starts), len(frame))
     before, after = np.maximum(index - reach, bounds[piece - 1]), np.minimum(index + reach, bounds[piece] - 1)
-    velocity: Floats = (box[after, :2] - box[before, :2]) / np.maximum(frame[after] - frame[before], 1)[:, None]
+    velocity: Floats = (box.take(after, axis=0) - box.take(before, axis=0))[:, :2]
+    velocity /= np.maximum(frame[after] - frame[before], 1)[:, None]
     return velocity
 
 

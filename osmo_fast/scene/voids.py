@@ -9,7 +9,7 @@ import numpy as np
 
 from osmo_fast.arrays import Flags, Floats
 from osmo_fast.scene.proposals import Window, connected, crossed, filtered, regions
-from osmo_fast.scene.traffic import Traffic, painted, rectangles
+from osmo_fast.scene.traffic import FILLS_PER_S, Traffic, painted, rectangles
 
 SEEN_LINE, HIDDEN_LINE = (0.15, 0.6), (0.15, 1.1)  # shares of a box's width and height
 STANDING_S = 2.0  # standing still for this long counts as much as passing
@@ -33,11 +33,11 @@ def passes(traffic: Traffic, shape: tuple[int, int]) -> tuple[Floats, Floats]:
     """Return the counts of seen passes and of unseen ones."""
     frames = np.diff(traffic.frame, append=0)
     frames[traffic.gaps], frames[traffic.last] = 1, 1
-    seen = _passes(
-        traffic.box, traffic.velocity * frames[:, None], frames / (STANDING_S * traffic.fps), SEEN_LINE, shape
-    )
-    still = np.hypot(*traffic.velocity.T) * traffic.fps < STILL * traffic.box[:, 3]
-    seen += painted(rectangles(traffic.box[still]), frames[still] / (STAYING_S * traffic.fps), shape)
+    every = max(1, int(traffic.fps / FILLS_PER_S / np.median(frames[:1000]))) if len(frames) else 1  # more adds nothing
+    box, velocity, frames = traffic.box[::every], traffic.velocity[::every], every * frames[::every]
+    seen = _passes(box, velocity * frames[:, None], frames / (STANDING_S * traffic.fps), SEEN_LINE, shape)
+    still = np.hypot(*velocity.T) * traffic.fps < STILL * box[:, 3]
+    seen += painted(rectangles(box[still]), frames[still] / (STAYING_S * traffic.fps), shape)
     step = (traffic.way / np.bincount(traffic.fill_gap, minlength=len(traffic.gaps))[:, None])[traffic.fill_gap]
     crossing = traffic.fill_crosses
     return seen, _passes(traffic.fill_box[crossing], step[crossing], 0.0, HIDDEN_LINE, shape)
@@ -46,6 +46,8 @@ def passes(traffic: Traffic, shape: tuple[int, int]) -> tuple[Floats, Floats]:
 def segment(traffic: Traffic, proposed: Flags) -> Flags:
     seen, unseen = passes(traffic, (proposed.shape[0], proposed.shape[1]))
     sure = (unseen > SURE_PASSES) & (unseen > SURE_SHARE * (unseen + seen))
+    if not (sure & proposed).any():
+        return np.zeros_like(sure)
     likely = (unseen > LIKELY_PASSES) & (unseen > LIKELY_SHARE * (unseen + seen))
     likely = filtered(likely, cv2.MORPH_OPEN, 0.2 * traffic.height)
     found = crossed(connected(likely, filtered(sure, cv2.MORPH_OPEN, 0.2 * traffic.height) & proposed), traffic)

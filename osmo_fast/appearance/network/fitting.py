@@ -17,7 +17,7 @@ from osmo_fast.sight import Sight
 def own_samples(recording: Recording, scene: Scene | None) -> samples.Samples:
     """One tracklet is one object, and tracklets that are seen together are different objects."""
     recording.require_video()
-    engine = Engine(recording.fps, replace(recording.config, predict_hidden=False), scene)
+    engine = Engine(recording.fps, replace(recording.config, predict_hidden=False), scene, refines=recording.refines)
     return samples.from_tracks(recording, recording.watch(Sight(engine, "color", "cpu")))
 
 

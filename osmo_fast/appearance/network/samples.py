@@ -119,8 +119,8 @@ def _from_rows(recording: Recording, rows: Floats, most: int, labelled: bool) ->
     _, spell = np.unique(rows[:, 0] // (SPELL_S * recording.fps), return_inverse=True)
     rows = rows[spell % max(1, round(len(rows) / most)) == 0]
     rows = rows[np.argsort(rows[:, 0], kind="stable")[:most]]
-    recording = replace(recording, rows=rows)
-    boxes, pictures = recording.video_scale * recording.detections[:, :4], []
+    recording = replace(recording, rows=rows, refines=False)
+    boxes, pictures = recording.video_scale * recording.detections()[:, :4], []
     for _, frame, index in tqdm(recording.shots(), "Cropping", recording.last_frame, False, disable=None, unit="frame"):
         pictures += [crop(frame, box) for box in boxes[index]]
 

@@ -1,0 +1,169 @@
+"""The parts of a step that repair another tracker's output (OSMO section 6).
+
+Its boxes are the detections, and its ids are hints. CUT is what happens when a box fits its hint's track too badly:
+the track is then lost, the box starts a new one, and LINK has both to choose from.
+"""
+
+from osmo_fast.arrays import Bytes, Floats, Record
+from osmo_fast.kernels import candidates, looks
+from osmo_fast.kernels import grid as grids
+from osmo_fast.kernels.intake import DETECTED, HINT
+from osmo_fast.kernels.jit import kernel, routine
+from osmo_fast.kernels.lowlevel import greater, lesser, overlap, signed, unsigned
+from osmo_fast.kernels.obstacles import OBSTACLES, covered
+from osmo_fast.kernels.records import CANDIDATE, ENDED
+from osmo_fast.kernels.state import State, open_state
+
+MOST_HIDDEN, MUCH_HIDDEN = 0.8, 0.4  # shares of a box
+SUPPORT_IOU = 0.4
+LONGEST_LOOK_S = 0.2  # one box counts for no longer: it takes several to cut a track
+FORBIDDEN = 1e6  # as a cost
+ID_BLOCK = 1_000_000  # new ids count from the next multiple of this above the input's
+
+
+@kernel
+def _hint(state: State, detection: Record) -> int:
+    """The input's id plus 1, or 0."""
+    return int(state.album.glances[detection.source].hint)
+
+
+@kernel
+def _is_supported(state: State, rows: Floats, box: Record) -> bool:
+    """Whether the detector saw it too. Those detections are then used up."""
+    supported = False
+    for n in range(grids.search(state.grid, box.x, box.y, box.width, box.height, 0)):
+        other = state.detections[state.grid.found[n]]
+        shared = overlap(box.x, box.width, other.x, other.width) * overlap(box.y, box.height, other.y, other.height)
+        if rows[other.source, HINT] < 0.0 and shared > SUPPORT_IOU * (
+            box.width * box.height + other.width * other.height - shared
+        ):
+            other.taken = supported = True
+    return supported
+
+
+@routine
+def wash(buffer: Bytes, rows: Floats, detections: int) -> int:
+    """WASH: drop the boxes that the tracker made up inside an obstacle, and the used detections. Counts the rest."""
+    state = open_state(buffer)
+    k, sight, kept = state.settings[0], state.album.sight[0], 0
+    for row in range(len(rows)):
+        state.album.glances[row].hint = max(signed(rows[row, HINT]) + 1, 0)
+        sight.detected |= rows[row, HINT] == DETECTED
+    for index in range(detections):
+        box = state.detections[index]
+        if _hint(state, box):
+            unsupported = not _is_supported(state, rows, box) and sight.detected
+            hidden = covered(state, OBSTACLES, box.x, box.y, box.width, box.height) if k.map_layers else 0.0
+            box.taken = hidden > (MUCH_HIDDEN if unsupported else MOST_HIDDEN)
+            box.confidence, box.doubt = state.footage[0].confidence.value, k.hint_unsupported * unsupported
+    for index in range(detections):
+        box = state.detections[index]
+        if not box.taken:
+            grids.add(state.grid, kept, box.x, box.y, box.height)
+            state.detections[kept] = box
+            kept += 1
+    grids.sort(state.grid, kept)
+    return kept
+
+
+@kernel
+def slacken(state: State) -> None:
+    """Give all pairs that are about to be offered the gain of a hint. `weigh_pairs` takes back what is not due."""
+    for index in range(state.progress[0].tracks):
+        state.notes[index].vagueness -= state.settings[0].hint_gain * (state.tracks[index].id != CANDIDATE)
+
+
+@kernel
+def _breaks(state: State, slot: int, detection: Record) -> bool:
+    """CUT by appearance: whether the boxes under a track's id have looked unlike it for long enough."""
+    k, memory = state.settings[0], state.album.memories[slot]
+    unlike = looks.detection_cost(state.album, slot, signed(detection.source)) - k.cut_allowance
+    memory.unlike = greater(memory.unlike + unlike * lesser(state.turn[0].dt, LONGEST_LOOK_S), 0.0)
+    return bool(memory.unlike > k.cut_evidence)
+
+
+@kernel
+def _excuse_a_change_of_light(state: State) -> None:
+    """When most of several objects look unlike themselves at once, none has swapped."""
+    seen = unlike = 0
+    for slot in range(state.progress[0].tracks):
+        if state.tracks[slot].id > 0 and state.tracks[slot].misses == 0:
+            seen, unlike = seen + 1, unlike + (state.album.memories[slot].unlike > 0.0)
+    for slot in range(state.progress[0].tracks if unlike > max(2, seen // 2) else 0):
+        state.album.memories[slot].unlike = 0.0
+
+
+@kernel
+def weigh_pairs(state: State) -> None:
+    k, pairs = state.settings[0], state.pairs
+    for index in range(state.progress[0].tracks):
+        memory = state.album.memories[index]
+        for pair in range(pairs.start[index], pairs.start[index + 1]):
+            detection = state.detections[pairs.column[pair]]
+            hint = _hint(state, detection)
+            if state.tracks[index].id == CANDIDATE:
+                pairs.cost[pair] *= hint == 0
+            elif hint != memory.hint or not hint:
+                pairs.cost[pair] += k.hint_gain + k.hint_change * (hint > 0)
+            elif state.turn[0].shown and _breaks(state, index, detection):
+                memory.hint, memory.unlike, pairs.cost[pair] = 0, 0.0, FORBIDDEN
+    if state.turn[0].shown:
+        _excuse_a_change_of_light(state)
+
+
+@kernel
+def link_cost(state: State, lost: int, newcomer: int) -> float:
+    """What the input's ids add to a link's cost."""
+    k, memories = state.settings[0], state.album.memories
+    same = memories[lost].hint > 0 and memories[lost].hint == memories[newcomer].hint
+    same = same and looks.track_cost(state.album, lost, newcomer) < k.cut_link
+    return float(-k.hint_link_gain if same else k.hint_link_change)
+
+
+@routine
+def admit(buffer: Bytes, newcomers: int) -> int:
+    """Add to `state.chosen` the boxes that no track took, since each needs an id now, and the tracks with a new id."""
+    state = open_state(buffer)
+    k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
+    for slot in range(progress.tracks):
+        track, memory = state.tracks[slot], state.album.memories[slot]
+        hint = state.album.glances[track.source].hint if track.source >= 0 else 0
+        if track.source >= 0 and hint != memory.hint:
+            memory.unlike = 0.0
+        if hint and track.id == CANDIDATE:  # it leapt to a box that is about to get a track of its own
+            track.id = ENDED
+        elif hint:
+            memory.hint = hint
+            if turn.survey and track.age_s < k.hint_late_s and not memory.linked:
+                state.chosen[unsigned(newcomers)] = slot
+                newcomers += 1
+    for index in range(turn.detections):
+        detection = state.detections[index]
+        if _hint(state, detection) and not detection.taken:
+            state.chosen[unsigned(newcomers)] = progress.tracks
+            candidates.start(state, detection)
+            state.album.memories[progress.tracks - 1].hint = _hint(state, detection)
+            detection.taken = True
+            newcomers += 1
+    return newcomers
+
+
+@kernel
+def own_id(state: State, slot: int, highest_before: int) -> int:
+    """The input's id for a new track, or 0 if it has none or another track holds it."""
+    progress, sight, hint = state.progress[0], state.album.sight[0], state.album.memories[slot].hint
+    progress.last_id = max(progress.last_id, (hint // ID_BLOCK + 1) * ID_BLOCK)
+    sight.highest_id = max(sight.highest_id, hint)
+    for other in range(progress.tracks if hint <= highest_before else 0):
+        if state.tracks[other].id == hint:
+            return 0
+    return int(hint)
+
+
+@kernel
+def restore(out: Floats, written: int, rows: Floats) -> None:
+    """Give the input's boxes back as they came, under ids on its scale."""
+    for n in range(written):
+        out[n, 4] -= 1.0
+        for column in range(4 * (out[n, 7] >= 0.0)):
+            out[n, column] = rows[signed(out[n, 7]), column]

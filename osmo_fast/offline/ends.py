@@ -1,0 +1,179 @@
+"""LINK between chains: the tracker's own cost, once forwards from the earlier and once backwards from the later.
+
+Tracklet t has two slots in a tracker's state: 2 t for where its chain begins, and 2 t + 1 for where it ends. Each
+holds the track that arrives there from the chain's other end, so in the first time runs backwards.
+"""
+
+import math
+
+from numba import typeof, types
+
+from osmo_fast.arrays import Bytes, Flags, Floats, Ints, Record
+from osmo_fast.kernels import candidates, looks, motion, obstacles
+from osmo_fast.kernels.jit import entry, kernel, routine
+from osmo_fast.kernels.link import link_cost
+from osmo_fast.kernels.lowlevel import greater, lesser, signed
+from osmo_fast.kernels.pairing import FLOATS, INTS, PAIRS
+from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.kernels.sequence import class_of
+from osmo_fast.kernels.solver import Pairs, offer
+from osmo_fast.kernels.state import State, open_state
+from osmo_fast.kernels.step import BUFFER
+from osmo_fast.offline.chains import INPUT, NONE, ROWS, TRACKLETS, Numbers, Rows, Tracklets, read_box, time_of
+from osmo_fast.offline.constants import Offline
+
+FILTERED_S = 2.0  # a track's motion at an end comes from this much of its chain
+WATCH_STEPS, WATCH_STEP_S = 6, 0.2  # an obstacle that hides an object is met within this many steps of this length
+REACH, REACH_SPEEDS, REACH_S = 1.5, 1.5, 4.0  # two ends are within these heights, plus typical speeds for up to so long
+MOST_COMPARED = 256  # with one end, the earliest first
+STRANGER = -2  # an id that no track has had
+SPARE_SLOTS = 2  # after the tracklets'
+OFFLINE = typeof(Offline())
+
+
+@kernel
+def _filter(state: State, rows: Rows, track: Record, end: int, inward: Ints, outward: Ints) -> None:
+    k, footage, detection = state.settings[0], state.footage[0], state.detections[0]
+    row = end
+    while inward[row] != NONE and abs(time_of(rows, end) - time_of(rows, row)) < FILTERED_S:
+        row = signed(inward[row])
+    read_box(rows, row, detection)
+    motion.start(track, detection, footage)
+    track.unseen_s = track.age_s = track.growth = track.force = track.out_s = track.depth = track.hidden = 0.0
+    track.id, track.hits, track.label, track.votes = STRANGER, 1, NO_CLASS, 0
+    candidates.vote(track, class_of(rows.table, row))
+    while row != end:
+        dt, row = abs(time_of(rows, signed(outward[row])) - time_of(rows, row)), signed(outward[row])
+        read_box(rows, row, detection)
+        track.age_s += dt
+        motion.predict(track, dt, footage, k)
+        motion.correct(track, detection, footage, k)
+        candidates.vote(track, class_of(rows.table, row))
+        track.hits += 1
+    track.age_s = 0.0
+
+
+@kernel
+def _watch(state: State, track: Record, ahead: Record) -> None:
+    for _ in range(WATCH_STEPS):
+        obstacles.watch(state, ahead)
+        ahead.unseen_s += WATCH_STEP_S
+        motion.predict(ahead, WATCH_STEP_S, state.footage[0], state.settings[0])
+    track.out_s, track.depth = ahead.out_s, ahead.depth
+
+
+@entry(BUFFER, ROWS, INTS, INTS)
+def describe_ends(buffer: Bytes, rows: Rows, slots: Ints, ends: Ints) -> None:
+    """Fill each of the `slots` from the chain that has the row `ends[n]` at that end."""
+    state = open_state(buffer)
+    spare = state.progress[0].tracks
+    for n in range(len(slots)):
+        slot, row = slots[n], ends[n]
+        inward, outward = (rows.before, rows.after) if slot % 2 else (rows.after, rows.before)
+        _filter(state, rows, state.tracks[slot], row, inward, outward)
+        if state.settings[0].map_layers:
+            state.tracks[spare] = state.tracks[slot]
+            _watch(state, state.tracks[slot], state.tracks[spare])
+        if len(rows.looks):
+            looks.start(state.album, slot)
+            while inward[row] != NONE:
+                row = signed(inward[row])
+            while row != NONE:
+                looks.take(state.album, 0, rows.looks[row], math.nan)
+                state.album.glances[0].weight *= rows.notes[row, 1]
+                looks.remember(state.album, slot, 0, rows.frame_s)
+                row = signed(outward[row])
+
+
+@routine
+def _one_way(buffer: Bytes, lost_slot: int, new_slot: int, gap_s: float) -> float:
+    state = open_state(buffer)
+    spare = state.progress[0].tracks
+    state.tracks[spare], state.tracks[spare + 1] = state.tracks[lost_slot], state.tracks[new_slot]
+    lost, newcomer = state.tracks[spare], state.tracks[spare + 1]
+    lost.unseen_s, newcomer.x.speed, newcomer.y.speed = gap_s, -newcomer.x.speed, -newcomer.y.speed
+    motion.predict(lost, gap_s, state.footage[0], state.settings[0])
+    return link_cost(state, lost, newcomer)
+
+
+@routine
+def _cost(buffer: Bytes, k: Offline, labels: Numbers, earlier: int, later: int, gap_s: float) -> float:
+    """OSMO's Eq. 7 for two tracklets, less what the opinions that join them are worth."""
+    state, end, start = open_state(buffer), 2 * earlier + 1, 2 * later
+    gain = k.gain + k.near_gain * greater(1.0 - gap_s / k.doubtful_gap_s, 0.0)
+    unanimous = labels.shape[1] > INPUT  # then an input id stands, however long its gap
+    for opinion in range(labels.shape[1]):
+        one, other = labels[earlier, opinion], labels[later, opinion]
+        unanimous &= one == other
+        if one and other and opinion == INPUT:
+            gain += k.input_vote if one == other else -k.input_change
+        elif one and one == other:
+            gain += k.pass_vote
+    forward, backward = _one_way(buffer, end, start, gap_s), _one_way(buffer, start, end, gap_s)
+    better, worse = lesser(forward, backward), greater(forward, backward)
+    if better > k.most_cost and not unanimous:
+        return math.inf
+    cost = k.better_way * lesser(better, k.most_cost) + k.worse_way * lesser(worse, k.most_cost) - gain
+    if state.settings[0].look_width:
+        unlike = looks.track_cost(state.album, end, start) + looks.track_cost(state.album, start, end)
+        cost += 0.5 * k.look_weight * unlike
+    return float(cost)
+
+
+@kernel
+def _is_among(values: Numbers, count: int, value: int) -> bool:
+    found = False
+    for n in range(count):
+        found |= values[n] == value
+    return found
+
+
+@entry(BUFFER, OFFLINE, TRACKLETS, INTS, FLOATS, INTS, FLOATS, types.boolean[::1], PAIRS)
+def offer_links(
+    buffer: Bytes,
+    k: Offline,
+    tracklets: Tracklets,
+    ending: Ints,
+    end_s: Floats,
+    starting: Ints,
+    start_s: Floats,
+    is_start: Flags,
+    pairs: Pairs,
+) -> None:
+    """For each of the tracklets `ending`, list in `pairs` the tracklets that may follow it.
+
+    Args:
+        ending, starting: The tracklets at chains' two ends, in order of their times there.
+        end_s, start_s, is_start: (T) of every tracklet.
+    """
+    state = open_state(buffer)
+    settings, footage, end, first = state.settings[0], state.footage[0], 0, 0
+    typical = math.sqrt(footage.x.speed_var + footage.y.speed_var)
+    for n in range(len(ending)):
+        number, row_start, compared = ending[n], end, 0
+        lost, proposed = state.tracks[2 * number + 1], tracklets.proposed[number]
+        for opinion in range(len(proposed)):
+            later = signed(proposed[opinion])
+            if (
+                later != NONE
+                and is_start[later]
+                and start_s[later] > end_s[number]
+                and not _is_among(proposed, opinion, later)
+            ):
+                cost = _cost(buffer, k, tracklets.labels, number, later, start_s[later] - end_s[number])
+                end = offer(pairs, row_start, end, later, cost)
+        while first < len(starting) and start_s[starting[first]] <= end_s[number]:
+            first += 1
+        speed = REACH_SPEEDS * typical * lost.y.size + abs(lost.x.speed) + abs(lost.y.speed)
+        longest_s = settings.max_hidden_s if obstacles.is_behind(lost) else settings.max_lost_s
+        for m in range(first, len(starting)):
+            later = starting[m]
+            gap_s, newcomer = start_s[later] - end_s[number], state.tracks[2 * later]
+            if gap_s > longest_s or compared == MOST_COMPARED:
+                break
+            reach = REACH * lost.y.size + speed * lesser(gap_s, REACH_S)
+            near = (newcomer.x.at - lost.x.at) ** 2 + (newcomer.y.at - lost.y.at) ** 2 < reach * reach
+            if near and not _is_among(proposed, len(proposed), later):
+                end = offer(pairs, row_start, end, later, _cost(buffer, k, tracklets.labels, number, later, gap_s))
+                compared += 1
+        pairs.start[n + 1] = end

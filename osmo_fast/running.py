@@ -1,0 +1,80 @@
+"""Running the tracker or the refiner over a whole recording, online or offline."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osmo_fast.appearance.choice import Appearance, Network, check_appearance
+from osmo_fast.arrays import Singles
+from osmo_fast.engine import Engine
+from osmo_fast.offline.passes import consult, dense, settle
+from osmo_fast.offline.viewing import view
+from osmo_fast.outcome import Outcome
+from osmo_fast.recording import Recording
+from osmo_fast.scene.model import Scene
+from osmo_fast.sight import Sight, as_embeddings
+
+
+def run(
+    recording: Recording,
+    scene: Scene | None,
+    online: bool,
+    appearance: Appearance,
+    device: str,
+    embeddings: ArrayLike | None = None,
+) -> Outcome:
+    """The result's last column points into the caller's table."""
+    appearance, looks = check_appearance(appearance, device), as_embeddings(embeddings, len(recording.rows))
+    if isinstance(appearance, Network):
+        recording.require_video()
+    if scene is not None and (picture := recording.picture_size()):
+        scene = scene.resized(picture)
+    order = recording.order
+    if looks is not None and order is not None:
+        looks = looks[order]
+    outcome = (_online if online or not len(recording.rows) else _offline)(recording, scene, appearance, device, looks)
+    if recording.refines:
+        outcome.given = recording.rows[:, 1]
+    if order is not None:
+        outcome.rows[:, 8] = np.append(order, -1)[outcome.rows[:, 8].astype(np.intp)]
+        outcome.order = order
+    return outcome
+
+
+def _new_engine(recording: Recording, scene: Scene | None) -> Engine:
+    return Engine(recording.fps, recording.config, scene, refines=recording.refines)
+
+
+def _online(
+    recording: Recording, scene: Scene | None, appearance: Appearance, device: str, looks: Singles | None
+) -> Outcome:
+    engine = _new_engine(recording, scene)
+    if recording.video is not None and appearance != "none" and len(recording.rows):
+        return Outcome(recording.watch(Sight(engine, appearance, device), looks), scene=scene)
+    seen = None if looks is None else (looks, np.full(len(looks), np.nan, np.float32))
+    return Outcome(recording.run(engine, seen), scene=scene)
+
+
+def _offline(
+    recording: Recording, scene: Scene | None, appearance: Appearance, device: str, looks: Singles | None
+) -> Outcome:
+    scene, seen = view(recording, scene, recording.video is not None and appearance != "none", looks)
+    opinions = consult(recording, partial(_new_engine, recording, scene), seen)
+    if isinstance(appearance, Network) and looks is None:  # it advises the forward pass
+        advised = _online(recording, _with_heads(recording, scene, appearance, device), appearance, device, None).rows
+        advised, labels = advised[advised[:, 8] >= 0], np.zeros(len(recording.rows))
+        labels[advised[:, 8].astype(np.intp)] = advised[:, 1] + 1
+        opinions.labels[0] = dense(labels)[0]
+    forward = opinions.labels[0]
+    return Outcome(settle(recording, opinions), forward - 1, forward > 0, scene)
+
+
+def _with_heads(recording: Recording, scene: Scene | None, network: Network, device: str) -> Scene:
+    scene = scene or Scene(np.zeros((1, 1), bool), whole_picture=False)
+    if network.is_trained(scene.appearance):
+        return scene
+    from osmo_fast.appearance.network.fitting import fit_heads  # here, so that only the network imports torch
+
+    return replace(scene, appearance={**scene.appearance, **fit_heads(recording, scene, network, device)[0]})

@@ -1,0 +1,204 @@
+"""The offline pass."""
+
+import numba
+import numpy as np
+import pytest
+
+from benchmarks.crowds import as_table, crowd
+from benchmarks.footage import cases
+from benchmarks.repairs import Clip
+from osmo_fast import Config, Scene, evaluate, refine, track
+from osmo_fast.io.mot import check_unique_ids
+from osmo_fast.io.video import Video
+from osmo_fast.offline import smoothing, viewing
+from osmo_fast.street import FPS as STREET_FPS
+from osmo_fast.street import street
+from tests import yard
+from tests.scenes import needs_data
+from tests.test_appearance import LANES, embedder, write_frames
+from tests.wardrobe import XS, Play, parade, person
+from tests.yard import FPS, walk
+
+
+def line(frames, speed=3.0, y=100.0, score=0.9):
+    frames = np.asarray(frames)
+    return np.column_stack(np.broadcast_arrays(frames, -1, 100 + speed * frames, y, 40, 100, score))
+
+
+def ids(rows):
+    return np.unique(rows[:, 1]).tolist()
+
+
+def test_gaps_and_the_frames_before_confirmation_are_filled_and_marked():
+    table = line([*range(1, 41), *range(71, 111)])
+    rows = track(table, 30)
+    assert rows[:, 0].tolist() == list(range(1, 111)) and ids(rows) == [1]
+    assert rows[:, 8].tolist() == [*range(40), *[-1] * 30, *range(40, 80)]
+    np.testing.assert_allclose(rows[:, 2:7], line(range(1, 111))[:, 2:], atol=4)
+    assert (track(table, 30, config=Config(predict_hidden=False))[:, 8] == np.arange(80)).all()
+
+
+def test_smoothing_brings_boxes_closer_to_the_truth():
+    truth = line(range(1, 301))
+    noisy = truth + np.random.default_rng(0).normal(0, [0, 0, 3, 3, 3, 3, 0], truth.shape)
+    assert (track(noisy, 30)[:, 2:6] - truth[:, 2:6]).std() < 1
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 60])
+def test_the_smoother_solves_its_equations(count):
+    rng = np.random.default_rng(count)
+    values, weights, prices = (
+        rng.normal(size=(count, 4)),
+        rng.random(count) * (np.arange(count) % 7 < 4),
+        rng.random((4, 5)),
+    )
+    work = np.zeros((count + 4, smoothing.WORK_COLUMNS))
+    work[2:-2, :4], work[2:-2, smoothing.WEIGHT] = values, weights
+    smooth = smoothing.smooth
+    numba.njit(lambda *given: smooth(*given))(work, count, prices.copy())
+    once, twice = (np.diff(np.eye(count), n, axis=0) for n in (1, 2))
+    for column, (bending, moving, in_gap) in enumerate(prices[:, :3]):
+        speed_prices = np.where(weights[1:] * weights[:-1] > 0, moving, in_gap)
+        matrix = np.diag(weights) + bending * twice.T @ twice + once.T @ (speed_prices[:, None] * once)
+        np.testing.assert_allclose(work[2:-2, column], np.linalg.solve(matrix, weights * values[:, column]), atol=1e-9)
+
+
+def test_a_ghost_is_dropped_but_not_what_the_recording_cut_short():
+    table = np.vstack([line(range(1, 201)), line(range(100, 105), 0, 400), line(range(196, 201), 0, 700)])
+    assert len(ids(track(table, 30, online=True))) == 3
+    assert sorted(set(track(table, 30)[:, 3].round())) == [100, 700]
+
+
+def test_an_object_with_two_boxes_has_one_track():
+    rng, table = np.random.default_rng(0), np.vstack([line(range(1, 300)), line(range(30, 270), score=0.4)])
+    rows = track(table + rng.normal(0, [0, 0, 6, 6, 3, 3, 0], table.shape), 30)
+    assert ids(rows) == [1]
+
+
+def test_a_quick_object_is_no_ghost():
+    table = np.vstack([line(range(1, 201), 0, 400), line(range(100, 112), 30)])
+    assert len(ids(track(table, 30))) == 2
+
+
+def test_the_scene_is_learned_and_nothing_is_filled_in_behind_it():
+    people = yard.walkers(16, path=np.arange(8, 312, 2.5))
+    mask = np.zeros(yard.SIZE[::-1], bool)
+    mask[:, 130:190] = True
+    rows = track(yard.detections(people, mask), FPS, size=yard.SIZE)
+    assert len(ids(rows)) == 16
+    assert not (abs(rows[:, 2] + rows[:, 4] / 2 - 160) < 15).any()
+
+
+def test_a_wait_behind_an_obstacle_is_bridged_up_to_its_limit():
+    table = np.vstack([walk(1, 100, XS[:31]), walk(130, 100, XS[45:])])
+    assert ids(track(table, FPS, scene=LANES.scene)) == [1]
+    assert ids(track(table, FPS)) == ids(track(table, FPS, scene=LANES.scene, config=Config(max_hidden_s=6))) == [1, 2]
+
+
+@pytest.mark.parametrize("in_memory", [10**6, 20])
+def test_colour_links_from_one_decoding(tmp_path, monkeypatch, in_memory):
+    scene = LANES.scene
+    video, decodings, frames = write_frames(tmp_path / "frames", LANES), [], Video.frames
+    monkeypatch.setattr(Video, "frames", lambda *given: decodings.append(1) or frames(*given))
+    monkeypatch.setattr(viewing, "ROWS_IN_MEMORY", in_memory)
+    assert evaluate(track(LANES.table, FPS, video, scene), LANES.truth)["IDSW"] == 0 and len(decodings) == 1
+    assert evaluate(track(LANES.table, FPS, video, scene, appearance="none"), LANES.truth)["IDSW"] > 0
+    play = Play(parade(24), wall=True)  # here the scene and the whitening are learned on the way
+    rows = track(play.table, FPS, write_frames(tmp_path / "parade", play))
+    assert len(ids(rows)) == 24 and len(decodings) == 2 and (abs(rows[:, 2] - 152) < 10).sum() < 24
+
+
+def test_embeddings_follow_their_rows():
+    order = np.random.default_rng(0).permutation(len(LANES.table))
+    looks = embedder()(LANES.truth[order, 1].astype(int))
+    assert evaluate(track(LANES.table[order], FPS, scene=LANES.scene, embeddings=looks), LANES.truth)["IDSW"] == 0
+
+
+def test_a_stranger_is_not_linked(tmp_path):
+    play = Play(np.vstack([person(0, 1, 100, XS[:38]), person(6, 39, 100, XS[38:])]), wall=True)
+    assert ids(track(play.table, FPS, write_frames(tmp_path / "frames", play), play.scene)) == [1, 2]
+
+
+def test_classes_part_tracks_and_are_voted_on():
+    table = np.column_stack([line([*range(1, 41), *range(71, 111)]), [2] * 10 + [7] + [2] * 29 + [0] * 40])
+    assert np.unique(track(table, 30)[:, [1, 7]], axis=0).tolist() == [[1, 2], [2, 0]]
+
+
+def test_timestamps_decide_what_is_a_long_gap():
+    table, times = line([*range(1, 41), *range(42, 81)]), 1.7e9 + np.arange(80) / 30
+    assert ids(track(table, 30, timestamps=times)) == [1]
+    assert ids(track(table, 30, timestamps=times + 100 * (np.arange(80) > 40))) == [1, 2]
+    assert ids(track(table, 30, timestamps=np.where(np.arange(80) % 7, times, [np.nan, 0] * 40))) == [1]
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e6])
+def test_any_unit_of_length_gives_the_same_ids(scale):
+    table = as_table(crowd(10, 100))
+    scaled = track(table * [1, 1, scale, scale, scale, scale, 1], 30)
+    np.testing.assert_array_equal(scaled[:, [0, 1, 8]], track(table, 30, scene=Scene(np.zeros((1, 1))))[:, [0, 1, 8]])
+
+
+@pytest.mark.parametrize("fps", [1e-4, 0.1, 1, 1000, 1e5])
+def test_any_frame_rate_stays_finite(fps):
+    rows = track(line([*range(1, 3000), *range(3002, 6000)], speed=0.1), fps)
+    assert np.isfinite(rows).all() and len(ids(rows)) <= 2 and abs(rows[:, 2] - 100 - 0.1 * rows[:, 0]).max() < 3
+
+
+def test_frames_and_ids_of_a_billion_cost_nothing():
+    table = np.vstack([line(range(1, 50)), line(range(1, 50)) + np.array([10**12, 0, 0, 0, 0, 0, 0])])
+    assert len(track(table, 30)) < 110
+    table[:, 1] = np.repeat([10**15, 5], 49)
+    assert ids(refine(table, 30)) == [5, 10**15]
+
+
+@pytest.mark.parametrize("function", [track, refine])
+def test_next_to_nothing(function):
+    assert function([], 30).shape == (0, 9)
+    assert len(function([[5, 0, 1, 1, 10, 10, 1]], 30)) == (function is refine)
+
+
+def test_a_bad_row_is_skipped_with_one_warning():
+    table = line(range(1, 50))
+    table[20, 4] = np.nan
+    with pytest.warns(UserWarning, match="skipped") as caught:
+        rows = track(table, 30)
+    assert len(caught) == 1 and caught[0].filename == __file__ and rows[20, 8] == -1 and np.isfinite(rows).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("function", [track, refine])
+def test_any_table_gives_well_formed_rows(function, seed):
+    rng = np.random.default_rng(seed)
+    table = as_table(crowd(rng.integers(2, 40), 120, room=rng.uniform(0.1, 1)))
+    if function is refine:
+        table = track(table, 30, online=True)[:, :7]
+        table[:, 1] = (table[:, 1] + table[:, 0] // 40 * 7) % 1000
+    table = rng.permutation(table[np.isin(table[:, 0], rng.integers(1, 121, 200)) & (rng.random(len(table)) < 0.8)])
+    before, rows = table.copy(), function(table, rng.choice([2, 7, 30, 120]))
+    check_unique_ids(rows, "rows")
+    seen = rows[rows[:, 8] >= 0]
+    source = table[seen[:, 8].astype(int)]
+    assert (
+        (table == before).all()
+        and np.isfinite(rows).all()
+        and (np.diff(rows[:, 0]) >= 0).all()
+        and (rows[:, 4:6] > 0).all()
+    )
+    assert len(np.unique(seen[:, 8])) == len(seen) > len(table) / 2 and (source[:, [0, 6]] == seen[:, [0, 6]]).all()
+
+
+def test_offline_beats_online_on_the_street():
+    detections, truth = street(30, seed=1)
+    offline, online = (evaluate(track(detections, STREET_FPS, online=flag), truth) for flag in (False, True))
+    assert offline["HOTA"] > online["HOTA"] + 2
+
+
+@needs_data
+def test_offline_scores_on_real_footage_do_not_drop():
+    assert np.mean([evaluate(Clip(case, pixels=False).run(), case.truth)["HOTA"] for case in cases()]) > 56
+
+
+@pytest.mark.parametrize("step", [2, 15, 25])
+def test_a_detector_that_skips_frames(step):
+    rows = track(line(range(1, 600, step), speed=0.5), 30)
+    assert ids(rows) == [1] and (np.diff(rows[:, 0]) == 1).all() and len(rows) > 550
