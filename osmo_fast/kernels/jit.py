@@ -36,7 +36,7 @@ def kernel(function: F) -> F:
 
 
 def stage(function: F) -> F:
-    """The same for one that has a single caller and calls much. Compiled as part of that, all is optimised once less."""
+    """The same for one that calls much and has one caller. As part of that, its callees are optimised once less."""
     return _inner(function, inline="always")
 
 
