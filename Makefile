@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc -type f)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench library gpu
 
 demo: .venv/has-core
 	$(BIN)/osmo demo
@@ -18,6 +18,19 @@ lint: .venv/has-test
 
 bench: .venv/has-bench
 	$(BIN)/pytest -q benchmarks
+
+# libosmo, installed into PREFIX.
+PREFIX ?= build/installed
+library: .venv/has-core
+	cmake -S csrc -B build/library -DPython_EXECUTABLE=$(abspath $(BIN)/python)
+	cmake --build build/library --parallel 2
+	cmake --install build/library --prefix $(PREFIX)
+
+# The CUDA kernels' tests and benchmark. It needs CMake and nvcc, and neither Python nor a network.
+gpu:
+	cmake -S csrc -B build/gpu -DOSMO_LIBRARY=OFF -DOSMO_TESTS=ON
+	cmake --build build/gpu --parallel 2
+	cd build/gpu && ctest -C Bench --verbose
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

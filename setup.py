@@ -16,7 +16,8 @@ class CMakeBuild(build_ext):
         target = Path(self.get_ext_fullpath(ext.name))
         target.parent.mkdir(parents=True, exist_ok=True)
         options = {
-            "CMAKE_BUILD_TYPE": "Release",
+            "OSMO_PYTHON_MODULE": "ON",
+            "OSMO_LIBRARY": "OFF",
             "Python_EXECUTABLE": sys.executable,
             "pybind11_DIR": pybind11.get_cmake_dir(),
         }

@@ -7,7 +7,7 @@ import pyxtrackers
 
 from benchmarks.crowds import as_frames, as_table
 from benchmarks.footage import cases, with_variations
-from osmo_fast import evaluate
+from osmo_fast import evaluate, track
 from osmo_fast.kernels.constants import Constants
 from osmo_fast.score_scale import fit_score_range
 
@@ -71,5 +71,7 @@ def print_ablations():
 
 if __name__ == "__main__":
     print_cases()
+    offline = [evaluate(track(case.detections, case.fps), case.truth)["HOTA"] for case in cases()]
+    print(f"\nOffline, the mean HOTA is {np.mean(offline):.1f}.")
     print()
     print_ablations()

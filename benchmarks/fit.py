@@ -1,4 +1,4 @@
-"""Fit the constants by CMA-ES, or measure how well a fit carries over."""
+"""Fit the tracker's constants by CMA-ES, or measure how well a fit carries over."""
 
 import argparse
 from functools import cache, partial

@@ -17,7 +17,7 @@ from osmo_fast.scene.model import SIZE_COLUMNS, Scene
 
 FIRST_CAPACITY = 4 * SPARE_SLOTS
 _NO_MAPS = np.empty((0, 0, 0), np.int32)
-_SAVED = ("progress", "footage", "sizes", "sight")
+SAVED = ("progress", "footage", "sizes", "sight")
 _NO_LOOKS = np.empty((0, 0), np.float32), np.empty(0, np.float32)
 
 
@@ -202,7 +202,7 @@ class Engine:
 
     def save(self) -> dict[str, Any]:
         """Return plain Python values under the records' field names, so that no layout in memory is a format."""
-        records = {name: _plain(np.asarray(self._head[name])) for name in _SAVED} | {"tracks": _plain(self.tracks)}
+        records = {name: _plain(np.asarray(self._head[name])) for name in SAVED} | {"tracks": _plain(self.tracks)}
         mean, looks = (values.astype("<f4").tobytes() for values in self._looks)
         records["looks"] = {"width": self.look_width, "mean": mean, "tracks": looks, "memories": _plain(self.memories)}
         scene = None if self.scene is None else self.scene.to_bytes()
@@ -219,7 +219,7 @@ class Engine:
         )
         count = len(saved["tracks"]["id"])
         engine._resize(count + FIRST_CAPACITY, saved["looks"]["width"])
-        for name in _SAVED:
+        for name in SAVED:
             _fill(engine._head[name], saved[name])
         engine._head["progress"]["tracks"] = count
         _fill(engine.tracks, saved["tracks"])

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from osmo_fast.appearance.choice import Appearance, Network, check_appearance
 from osmo_fast.arrays import Singles
+from osmo_fast.devices import CPU, gpu_of
 from osmo_fast.engine import Engine
 from osmo_fast.offline.passes import consult, dense, settle
 from osmo_fast.offline.viewing import view
@@ -60,7 +61,13 @@ def _online(
 def _offline(
     recording: Recording, scene: Scene | None, appearance: Appearance, device: str, looks: Singles | None
 ) -> Outcome:
-    scene, seen = view(recording, scene, recording.video is not None and appearance != "none", looks)
+    scene, seen = view(
+        recording,
+        scene,
+        recording.video is not None and appearance != "none",
+        looks,
+        "cpu" if gpu_of(device, needed=False) == CPU else device,
+    )
     opinions = consult(recording, partial(_new_engine, recording, scene), seen)
     if isinstance(appearance, Network) and looks is None:  # it advises the forward pass
         advised = _online(recording, _with_heads(recording, scene, appearance, device), appearance, device, None).rows

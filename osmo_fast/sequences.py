@@ -105,6 +105,7 @@ def learn_scene(
         table, fps, size, timestamps, config: As for `track`. Boxes are in pixels.
         video: The footage of those detections. It gives exact outlines, and thin obstacles.
         appearance, device: With video, "color" fits colour to this camera, and "network" the network's heads too.
+            "cuda" also runs the maps on that GPU.
         obstacles: A mask that you drew, as (H, W) or a picture's path. It takes the place of the learned obstacles.
         ignore: The same for zones whose detections are to be dropped.
     """

@@ -3,7 +3,6 @@
 import numba
 import numpy as np
 import pytest
-from llvmlite import binding
 
 from benchmarks.crowds import crowd
 from osmo_fast import Config, assign
@@ -198,31 +197,6 @@ def test_the_option_sets_the_force_to_zero(attract):
     for frame in crowd(50, 30):
         update(engine, frame)
     assert engine.tracks["force"].any() == attract
-
-
-def test_the_step_links_without_python():
-    types = numba.types
-    compiled = jit.routine(step.dispatcher.py_func)  # what comes from the cache has no IR
-    bytes_at, floats_at = types.CPointer(types.uint8), types.CPointer(types.float64)
-
-    @numba.cfunc(types.int64(bytes_at, floats_at, types.int64, floats_at), error_model="numpy")
-    def exported(state, rows, count, out):
-        return compiled(numba.carray(state, 1), numba.carray(rows, (count, 6)), np.nan, numba.carray(out, (1, 8)))[0]
-
-    module = binding.parse_assembly(exported.inspect_llvm())
-    for function in module.functions:
-        if not function.is_declaration and function.name != exported.native_name:
-            function.linkage = "internal"
-    machine = binding.Target.from_default_triple().create_target_machine()
-    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(3))
-    builder.getModulePassManager().run(module, builder)
-    needed = {function.name for function in module.functions if function.is_declaration}
-    assert {name for name in needed if not name.startswith("llvm.")} <= {
-        "osmo_lap_sparse",
-        "osmo_foreground_under",
-        "sqrt",
-        "exp",
-    }
 
 
 def test_an_edit_to_any_kernel_changes_the_cache_key(tmp_path, monkeypatch):

@@ -16,8 +16,8 @@ void energy(int64_t count, const Event* events, Span band, int32_t width, float*
     const float x = event->x, sigma_x = event->sigma_x;
     for (int32_t column = columns.first; column < columns.end; ++column) across[column] = gaussian(column, x, sigma_x);
     for (int32_t row = rows.first; row < rows.end; ++row)
-      add_scaled(within(event->second, row, within(event->first, row, columns)),
-                 event->weight * gaussian(row, event->y, event->sigma_y), across, energy + int64_t{row} * width);
+      add_scaled(row_span(*event, row, columns), event->weight * gaussian(row, event->y, event->sigma_y), across,
+                 energy + int64_t{row} * width);
   }
 }
 

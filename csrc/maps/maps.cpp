@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <future>
+#include <stdexcept>
 #include <thread>
 #include <vector>
 
@@ -42,7 +44,15 @@ void for_each_band(Span rows, double threads_wanted, Work work) {
 
 }  // namespace
 
+void check_events(int64_t count, const Event* events) {
+  const auto *first = reinterpret_cast<const float*>(events), *end = reinterpret_cast<const float*>(events + count);
+  if (!std::all_of(first, end, [](float value) { return std::isfinite(value); }) ||
+      !std::all_of(events, events + count, [](const Event& event) { return event.sigma_x > 0 && event.sigma_y > 0; }))
+    throw std::invalid_argument("events must be finite, with positive sigmas");
+}
+
 void add_energy(int64_t count, const Event* events, int32_t height, int32_t width, float* energy) {
+  check_events(count, events);
   double pixels = 0;
   for (int64_t k = 0; k < count; ++k) pixels += 4.0 * kReachSigmas * kReachSigmas * events[k].sigma_x * events[k].sigma_y;
   for_each_band({0, height}, pixels / kEnergyPixelsPerThread, [&](Span band) {

@@ -37,6 +37,11 @@ OSMO_PIXEL Span within(const HalfPlane& plane, int32_t row, Span span) {
   return {span.first, clamped(floorf(border) + 1, span.first, span.end)};
 }
 
+// The part of a row's `span` that an event's two half-planes leave.
+OSMO_PIXEL Span row_span(const Event& event, int32_t row, Span span) {
+  return within(event.second, row, within(event.first, row, span));
+}
+
 // Within kReachSigmas, to five digits. It is the eighth power of exp's series, which vectorises, as expf does not.
 OSMO_PIXEL float gaussian(int32_t place, float centre, float sigma) {
   const float deviations = (place - centre) / sigma, t = -0.0625f * deviations * deviations;

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "arrays.hpp"
+#include "osmo/cuda.hpp"
 #include "osmo/lap.hpp"
-
-namespace py = pybind11;
 
 namespace {
 
@@ -37,6 +37,21 @@ py::tuple assign(const py::object& given, double max_cost) {
   return py::make_tuple(row_indices, column_indices);
 }
 
+py::array_t<int32_t> assign_batch(const py::object& given, double max_cost, int32_t gpu) {
+  const In<double> costs(given);
+  require_shape(costs, "costs", {kAny, kAny, kAny});
+  const py::ssize_t problems = costs.shape(0), rows = costs.shape(1), columns = costs.shape(2);
+  py::array_t<int32_t> column_of({problems, rows});
+  int32_t* out = column_of.mutable_data();
+  {
+    py::gil_scoped_release release;
+    if (gpu >= 0) osmo::cuda::lap_batch(gpu, problems, rows, columns, costs.data(), max_cost, out);
+    for (py::ssize_t k = 0; gpu < 0 && k < problems; ++k)
+      osmo::lap_dense(rows, columns, costs.data() + k * rows * columns, max_cost, out + k * rows);
+  }
+  return column_of;
+}
+
 constexpr const char* kAssignDoc = R"(Pair rows with columns at the least total cost.
 
 Args:
@@ -58,6 +73,8 @@ PYBIND11_MODULE(_core, module) {
   bind_maps(module);
   module.def("assign", &assign, py::arg("cost"), py::arg("max_cost") = std::numeric_limits<double>::infinity(),
              kAssignDoc);
+  module.def("assign_batch", &assign_batch);
+  module.def("cuda_problem", &osmo::cuda::problem);
   module.attr("LAP_DENSE_ADDRESS") = reinterpret_cast<uintptr_t>(&osmo::try_lap_dense);
   module.attr("LAP_SPARSE_ADDRESS") = reinterpret_cast<uintptr_t>(&osmo::lap_sparse);
   module.attr("LAP_SPARSE_BYTES_PER_COLUMN") = osmo::kSparseBytesPerColumn;

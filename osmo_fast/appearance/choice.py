@@ -1,11 +1,12 @@
 """The `appearance` and `device` options."""
 
-import re
 from collections.abc import Container
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
+
+from osmo_fast.devices import gpu_of
 
 NAMES = ("none", "color", "network")
 TRAINING_STEPS = 300  # in each stage
@@ -43,6 +44,5 @@ def check_appearance(appearance: Appearance, device: str) -> Appearance:
     """Return "none", "color" or a `Network`."""
     if not (isinstance(appearance, Network) or (isinstance(appearance, str) and appearance in NAMES)):
         raise ValueError(f"`appearance` is {appearance!r}; pass 'none', 'color', 'network' or a Network")
-    if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-        raise ValueError(f"`device` is {device!r}; pass 'auto', 'cpu', 'cuda' or 'cuda:N'")
+    gpu_of(device, needed=appearance in ("none", "color"))  # the network asks PyTorch
     return Network() if appearance == "network" else appearance

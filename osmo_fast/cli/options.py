@@ -49,7 +49,7 @@ def add_network(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("network options").add_argument
     add("--weights", type=Path, metavar="FILE", help="what `osmo train` wrote")
     add("--backbone", type=Path, metavar="FILE", help="ResNet-18 as safetensors (default: from the Hugging Face hub)")
-    add("--device", default="auto", help="cpu, cuda or cuda:N (default: CUDA if there is any)")
+    add("--device", default="auto", help="cpu, cuda or cuda:N (default: for the network, CUDA if there is any)")
 
 
 def add_appearance(parser: ArgumentParser) -> None:

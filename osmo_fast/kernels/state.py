@@ -59,9 +59,9 @@ _REGIONS = (
     (GLANCE, 1),
 )
 _COUNTS = tuple(count for _, count in _REGIONS)
-_OFFSETS = tuple(accumulate((dtype.itemsize * count for dtype, count in _REGIONS), initial=0))
-_PLACES = tuple(zip(_OFFSETS, _COUNTS, strict=False))
-SLOT_BYTES = _OFFSETS[-1]
+OFFSETS = tuple(accumulate((dtype.itemsize * count for dtype, count in _REGIONS), initial=0))
+_PLACES = tuple(zip(OFFSETS, _COUNTS, strict=False))
+SLOT_BYTES = OFFSETS[-1]
 
 
 class State(NamedTuple):
@@ -87,7 +87,7 @@ TRACKS, CHOSEN, PAIR_STARTS, PAIR_COLUMNS, PAIR_COSTS, MEMORIES, GLANCES = 0, 2,
 
 def region(buffer: Bytes, capacity: int, index: int) -> Records:
     """One of the per-object regions, for Python."""
-    return buffer[HEAD_BYTES + capacity * _OFFSETS[index] : HEAD_BYTES + capacity * _OFFSETS[index + 1]].view(
+    return buffer[HEAD_BYTES + capacity * OFFSETS[index] : HEAD_BYTES + capacity * OFFSETS[index + 1]].view(
         _REGIONS[index][0]
     )
 

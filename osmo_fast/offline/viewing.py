@@ -20,12 +20,12 @@ ROWS_IN_MEMORY = 200_000  # the looks of more are kept in a temporary file
 
 
 def view(
-    recording: Recording, scene: Scene | None, colour: bool, embeddings: Singles | None
+    recording: Recording, scene: Scene | None, colour: bool, embeddings: Singles | None, device: str = "auto"
 ) -> tuple[Scene | None, Seen | None]:
     count, learns = len(recording.rows), scene is None
     foreground = np.full(count if colour or embeddings is not None else 0, np.nan, np.float32)
     if not colour:
-        return scene or _learn(recording, None), None if embeddings is None else (embeddings, foreground)
+        return scene or _learn(recording, None, device), None if embeddings is None else (embeddings, foreground)
     model = Colour(recording.fps, recording.config, scene.appearance if scene else {})
     looks = _room_for_looks(count) if embeddings is None else embeddings
 
@@ -37,7 +37,7 @@ def view(
             yield number, frame
 
     with closing(described()) as frames:  # type: ignore[type-var]
-        scene = scene or _learn(recording, frames)
+        scene = scene or _learn(recording, frames, device)
         deque(frames, maxlen=0)
     if learns and embeddings is None and scene is not None and WHITENING in scene.appearance:
         for first in range(0, count, ROWS_IN_MEMORY):
@@ -52,7 +52,7 @@ def _room_for_looks(count: int) -> Singles:
         return np.asarray(np.memmap(file, np.float32, "w+", shape=(count, LOOK_WIDTH)))
 
 
-def _learn(recording: Recording, frames: Iterator[tuple[int, Bytes]] | None) -> Scene | None:
+def _learn(recording: Recording, frames: Iterator[tuple[int, Bytes]] | None, device: str) -> Scene | None:
     """From the detector's own rows where there are any, since another tracker's may be made up."""
     from osmo_fast.scene.learn import NotInPixels, learn  # here, so that tracking online does not import OpenCV
 
@@ -66,6 +66,7 @@ def _learn(recording: Recording, frames: Iterator[tuple[int, Bytes]] | None) -> 
         return learn(
             replace(recording, rows=rows, refines=False, warns=False),
             appearance="none" if frames is None else "color",
+            device=device,
             frames=frames,
         ).scene
     return None

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from osmo_fast._core import add_energy
 from osmo_fast.arrays import Floats, Ints
+from osmo_fast.devices import CPU
 from osmo_fast.scene.traffic import Traffic
 
 SIGMA_X, SIGMA_Y = 0.75, 0.4  # of an event, in box widths and heights
@@ -38,9 +39,9 @@ def events(traffic: Traffic) -> Floats:
     return np.vstack([*one_sided, _events((centre[lost] + centre[found]) / 2, spread, between)])
 
 
-def energy_map(traffic: Traffic, shape: tuple[int, int]) -> NDArray[np.float32]:
+def energy_map(traffic: Traffic, shape: tuple[int, int], gpu: int = CPU) -> NDArray[np.float32]:
     energy = np.zeros(shape, np.float32)
-    add_energy(events(traffic).clip(-1e9, 1e9), energy)
+    add_energy(events(traffic).clip(-1e9, 1e9), energy, gpu)
     return energy
 
 

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from osmo_fast.appearance.choice import Appearance, Network, check_appearance
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints
 from osmo_fast.config import check_size
+from osmo_fast.devices import gpu_of
 from osmo_fast.engine import Engine
 from osmo_fast.io.images import read_mask, shrunk
 from osmo_fast.recording import Recording
@@ -63,7 +64,7 @@ def learn(
     frames: Iterator[tuple[int, Bytes]] | None = None,
 ) -> Lesson:
     """Drawn obstacles take the place of learned ones. `frames` are the video's, if the caller decodes it anyway."""
-    appearance = check_appearance(appearance, device)
+    appearance, gpu = check_appearance(appearance, device), gpu_of(device, needed=False)
     if isinstance(appearance, Network):
         recording.require_video()
         if appearance.weights is not None:
@@ -78,7 +79,7 @@ def learn(
     small = scaled_size(size, scale)
 
     traffic, sizes = _track(recording, scene, scale)
-    energy = energy_map(traffic, small[::-1])
+    energy = energy_map(traffic, small[::-1], gpu)
     allowed = np.ones(energy.shape, bool) if ignore is None else ~resized_mask(ignore, small)
     found_peaks = peaks(energy * allowed, min(round(traffic.height), max(small)))
     proposed = near_peaks(found_peaks, traffic.height, energy.shape) & allowed
@@ -87,7 +88,12 @@ def learn(
         pixels, found = None, voids.segment(traffic, proposed)
     else:
         pixels, found = _watch(
-            _spells(recording, small, frames), recording, traffic, proposed, None if appearance == "none" else palette
+            _spells(recording, small, frames),
+            recording,
+            traffic,
+            proposed,
+            PixelEvidence(small[::-1], gpu),
+            None if appearance == "none" else palette,
         )
 
     background = None if pixels is None else pixels.background()
@@ -174,10 +180,14 @@ def _track(recording: Recording, scene: Scene, scale: float) -> tuple[Traffic, F
 
 
 def _watch(
-    spells: Spells, recording: Recording, traffic: Traffic, proposed: Flags, palette: Palette | None
+    spells: Spells,
+    recording: Recording,
+    traffic: Traffic,
+    proposed: Flags,
+    pixels: PixelEvidence,
+    palette: Palette | None,
 ) -> tuple[PixelEvidence, Flags]:
     """Stream the video into the evidence until the obstacles settle, or it ends."""
-    pixels = PixelEvidence((proposed.shape[0], proposed.shape[1]))
     found, check_at = None, recording.first_frame + T_GAMMA_S * recording.fps
     with closing(spells):
         for numbers, frames in spells:

@@ -18,7 +18,7 @@ SIZE_COLUMNS = ("class", "objects", "samples", "foot", "height", "foot_var", "co
 _SIZE_POWERS = np.array([0, 0, 0, 1, 1, 2, 2, 0, 0])  # of a length, in each column
 SAME_SHAPE = 0.02  # widths over heights that differ by less are one shape: codecs round sizes
 MAP_CELLS = 384  # along the longer side of the maps that the tracker uses
-_APPEARANCE = "appearance/"
+APPEARANCE = "appearance/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +134,7 @@ class Scene:
             **{name: array for name, array in given.items() if array is not None},
             "note": np.frombuffer(self.note.encode(), np.uint8),
             "whole_picture": np.array([self.whole_picture]),
-            **{_APPEARANCE + name: np.asarray(array) for name, array in self.appearance.items()},
+            **{APPEARANCE + name: np.asarray(array) for name, array in self.appearance.items()},
         }
 
     @classmethod
@@ -144,7 +144,7 @@ class Scene:
             arrays.get("ignore"),
             arrays.get("background"),
             arrays["sizes"],
-            {name.removeprefix(_APPEARANCE): a for name, a in arrays.items() if name.startswith(_APPEARANCE)},
+            {name.removeprefix(APPEARANCE): a for name, a in arrays.items() if name.startswith(APPEARANCE)},
             arrays["note"].tobytes().decode(),
             bool(arrays["whole_picture"][0]),
         )

@@ -6,8 +6,9 @@ Frames are taken a spell at a time. Each spell has its own background, so that t
 import cv2
 import numpy as np
 
-from osmo_fast._core import aggregate_edges
-from osmo_fast.arrays import Bytes, Flags, Floats
+from osmo_fast._core import GpuEdgeSums, aggregate_edges
+from osmo_fast.arrays import Bytes, Flags, Floats, Singles
+from osmo_fast.devices import CPU
 from osmo_fast.scene.traffic import rectangles, union
 
 CORE = (0.4, 0.7)  # the part of a box's width and height that its object nearly always fills
@@ -28,19 +29,32 @@ class PixelEvidence:
         stillness: For each view, the share of a frame's strong edges that the background has too.
     """
 
-    def __init__(self, shape: tuple[int, int]) -> None:
-        self.sums = np.zeros((4, *shape), np.float32)
+    def __init__(self, shape: tuple[int, int], gpu: int = CPU) -> None:
+        self._sums = np.zeros((4, *shape), np.float32)
+        self._on_gpu = None if gpu == CPU else GpuEdgeSums(gpu, *shape)
         self.views: list[tuple[Bytes, Flags]] = []
         self.stillness: list[float] = []
         self._spells, self._view_step = 0, 1
+
+    @property
+    def sums(self) -> Singles:
+        if self._on_gpu:
+            self._on_gpu.move_into(self._sums)
+        return self._sums
 
     def add_spell(self, frames: list[Bytes], seen: list[Floats], unseen: list[Floats]) -> None:
         """Take in frames, with the boxes of the objects that were seen in each and of those that were missed."""
         chosen = np.unique(np.linspace(0, len(frames) - 1, MEDIAN_FRAMES).round().astype(int))
         clear = [~union(rectangles(seen[k], MARGIN), frames[k].shape[:2]) for k in chosen]
         background, known = masked_median([frames[k] for k in chosen], clear, LEAST_CLEAR)
+        if self._on_gpu:
+            self._on_gpu.set_background(background, known)
         for frame, *boxes in zip(frames, seen, unseen, strict=True):
-            aggregate_edges(rectangles(np.vstack(boxes), CORE), frame, background, known, TOLERANCE, self.sums)
+            cores = rectangles(np.vstack(boxes), CORE)
+            if self._on_gpu:
+                self._on_gpu.add(cores, frame, TOLERANCE)
+            else:
+                aggregate_edges(cores, frame, background, known, TOLERANCE, self._sums)
         if self._spells % self._view_step == 0:
             self.views.append((background, known))
             self.stillness.append(_stillness(frames[chosen[0]], background, known & clear[0]))

@@ -20,6 +20,9 @@ struct Event {
 
 constexpr float kReachSigmas = 3;
 
+// Throws std::invalid_argument unless the events are as stated. `add_energy` calls it.
+void check_events(int64_t count, const Event* events);
+
 void add_energy(int64_t count, const Event* events,  // (E)
                 int32_t height, int32_t width,
                 float* energy);  // (H, W) in and out

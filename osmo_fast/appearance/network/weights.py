@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from osmo_fast.appearance.choice import HEADS, Network, check_appearance
+from osmo_fast.appearance.choice import HEADS, Network
 from osmo_fast.appearance.network.backbone import Backbone
 from osmo_fast.appearance.network.heads import Heads
+from osmo_fast.devices import check_device
 from osmo_fast.io.output import replacing
 
 HUB_MODEL = "timm/resnet18.a1_in1k"
@@ -25,7 +26,7 @@ UNTRAINED = (
 
 
 def pick_device(device: str) -> torch.device:
-    check_appearance("network", device)
+    check_device(device)
     picked = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)
     if picked.type == "cuda" and (picked.index or 0) >= torch.cuda.device_count():
         raise ValueError(f"`device` is {device!r}, but PyTorch finds {torch.cuda.device_count()} GPUs; pass 'cpu'")

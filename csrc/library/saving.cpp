@@ -1,0 +1,93 @@
+// A saved tracker is a file of arrays, one for each field by name, so that no layout in memory is a format.
+#include "errors.hpp"
+#include "tracker.hpp"
+
+namespace osmo::library {
+namespace {
+
+constexpr int64_t kTrackerFormat = 1;  // a new field needs the next, and a value for files that lack it
+constexpr const char* kName = "the saved tracker";
+
+struct Numbers {
+  int64_t format, tracks, look_width, embedded, picture_width, picture_height;
+  int64_t attraction, predict_hidden, size_filter, colour, background_step;
+};
+
+struct Reals {
+  double fps, max_lost_s, max_hidden_s, start_score, keep_score, score_low, score_high, next_row, unrest;
+};
+
+template <class Record>
+Record read(const Arrays& arrays, const char* key, const char* type) {
+  return arrays.values<Record>(key, type, {sizeof(Record) / 8})[0];
+}
+
+}  // namespace
+
+// Visit each field's name and type, its first value, the bytes from one value to the next, and their number.
+template <class Visit>
+void Tracker::for_each_saved(Visit visit) {
+  const auto records = [&](const auto& fields, auto* first, int64_t count) {
+    for (const auto& field : fields)
+      visit(field.name, field.type, reinterpret_cast<char*>(first) + field.offset, sizeof *first, count);
+  };
+  const int64_t tracks = head().progress.tracks;
+  records(state::kProgressFields, &head().progress, 1);
+  records(state::kFootageFields, &head().footage, 1);
+  records(state::kSizesFields, head().sizes, std::size(head().sizes));
+  records(state::kSightFields, &head().sight, 1);
+  records(state::kTracksFields, reinterpret_cast<state::Track*>(region(0)), tracks);
+  records(state::kMemoriesFields, memories(), tracks);
+  visit("looks", "f4", reinterpret_cast<char*>(looks()), sizeof(float), looks_in(tracks) * head().settings.look_width);
+}
+
+const std::string& Tracker::save() {
+  const Background& view = eye_.background;
+  const osmo_config& c = config_;
+  const Numbers numbers{kTrackerFormat, head().progress.tracks, head().settings.look_width, embedded_, picture_.width,
+                        picture_.height, c.attraction, c.predict_hidden, c.size_filter, c.colour, view.step};
+  const Reals reals{fps_, c.max_lost_s, c.max_hidden_s, c.start_score, c.keep_score, c.score_low, c.score_high,
+                    view.next_row, view.unrest};
+  Arrays arrays;
+  arrays.put("tracker/numbers", "i8", {sizeof numbers / 8}, &numbers);
+  arrays.put("tracker/reals", "f8", {sizeof reals / 8}, &reals);
+  arrays.put("background", "u4", {uint64_t(view.rows), uint64_t(view.columns)}, view.cells.data());
+  if (scene_) arrays.put("scene", "u1", {scene_->file.size()}, scene_->file.data());
+  for_each_saved([&](const char* name, const char* type, const char* first, int64_t stride, int64_t count) {
+    std::string values;
+    for (int64_t k = 0, size = item_bytes(type); k < count; ++k) values.append(first + k * stride, size);
+    arrays.put(name, type, {uint64_t(count)}, values.data());
+  });
+  return text_ = arrays.pack();
+}
+
+Tracker Tracker::restore(const std::string& saved) {
+  const Arrays arrays = Arrays::unpack(saved, "this", "a saved tracker");
+  const auto format = arrays.values<int64_t>("tracker/numbers", "i8", {-1});
+  require<BadFile>(format.empty() || format[0] <= kTrackerFormat, kName, " has a newer format than ", kTrackerFormat,
+                   "; upgrade libosmo");
+  const auto n = read<Numbers>(arrays, "tracker/numbers", "i8");
+  const auto r = read<Reals>(arrays, "tracker/reals", "f8");
+  require<BadFile>(n.tracks >= 0 && n.tracks == arrays.values<int64_t>("progress/tracks", "i8", {1})[0] &&
+                       uint64_t(n.tracks) <= saved.size() && n.look_width >= 0 && n.look_width <= state::kWidestEmbedding &&
+                       (n.embedded || !n.look_width || n.look_width == kLookWidth),
+                   kName, " is damaged");
+  const osmo_config config{r.max_lost_s, r.max_hidden_s, r.start_score, r.keep_score, r.score_low, r.score_high,
+                           n.attraction != 0, n.predict_hidden != 0, n.size_filter != 0, n.colour != 0};
+  Tracker tracker(r.fps, config,
+                  arrays.has("scene") ? std::make_shared<const Scene>(arrays.get("scene", "u1", {-1}).bytes, kName) : nullptr);
+  if (const Size picture{int32_t(n.picture_width), int32_t(n.picture_height)}; tracker.scene_)
+    check_size(picture), tracker.use_picture(picture);
+  tracker.resize(n.tracks + state::kFirstCapacity, n.look_width, tracker.maps_);
+  tracker.head().progress.tracks = n.tracks, tracker.embedded_ = n.embedded;
+  tracker.for_each_saved([&](const char* name, const char* type, char* first, int64_t stride, int64_t count) {
+    const std::string& values = arrays.get(name, type, {count}).bytes;
+    for (int64_t k = 0, size = item_bytes(type); k < count; ++k) values.copy(first + k * stride, size, k * size);
+  });
+  const auto& shape = arrays.get("background", "u4", {-1, -1}).shape;
+  tracker.eye_.background = {int32_t(n.background_step), int32_t(shape[0]), int32_t(shape[1]),
+                             arrays.values<uint32_t>("background", "u4", {-1, -1}), r.next_row, r.unrest};
+  return tracker;
+}
+
+}  // namespace osmo::library

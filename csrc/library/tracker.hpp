@@ -1,0 +1,50 @@
+// The memory that the compiled step works in. osmo_fast/engine.py and sight.py do the same for Python.
+#pragma once
+
+#include "osmo/colour.hpp"
+#include "osmo/osmo.h"
+#include "scene.hpp"
+#include "state.hpp"
+#include "step.hpp"
+
+namespace osmo::library {
+
+class Tracker {
+ public:
+  Tracker(double fps, const osmo_config& config, std::shared_ptr<const Scene> scene);
+  osmo_output update(const osmo_input& input);
+  void reset();
+  const std::string& save();
+  static Tracker restore(const std::string& saved);
+
+ private:
+  void check(const osmo_input& input) const;
+  void show(const osmo_input& input);
+  void use_picture(Size picture);
+  void resize(int64_t slots, int64_t look_width, const Maps& maps);
+  const char* warning(int64_t status);
+  template <class Visit>
+  void for_each_saved(Visit visit);
+
+  char* bytes() const { return reinterpret_cast<char*>(buffer_.get()); }
+  state::Head& head() const { return *reinterpret_cast<state::Head*>(bytes()); }
+  char* region(int64_t offset) const { return bytes() + sizeof(state::Head) + head().settings.capacity * offset; }
+  state::Memory* memories() const { return reinterpret_cast<state::Memory*>(region(state::kMemoriesAt)); }
+  float* looks() const { return reinterpret_cast<float*>(region(state::kSlotBytes)) + maps_.tables.size(); }
+  int64_t looks_in(int64_t slots) const { return 1 + (state::kGiven + 1) * slots; }
+
+  double fps_;
+  osmo_config config_;
+  std::shared_ptr<const Scene> scene_;
+  Compiled compiled_ = widest_step();
+  Eye eye_;
+  Size picture_;
+  Maps maps_;
+  bool embedded_ = false;
+  std::unique_ptr<double[]> buffer_;
+  std::vector<osmo_track> out_;
+  std::vector<float> seen_, foreground_;
+  std::string text_;
+};
+
+}  // namespace osmo::library
