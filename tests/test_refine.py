@@ -73,9 +73,11 @@ def test_motion_undoes_a_swap(online):
 
 
 @both_modes
-def test_colour_cuts_a_track_that_slid_to_another_object(tmp_path, online):
+@pytest.mark.parametrize("score", [0.9, -1])
+def test_colour_cuts_a_track_that_slid_to_another_object(tmp_path, online, score):
     play = Play(np.vstack([person(0, 1, 100, XS[:38]), person(6, 39, 100, XS[38:])]))
     video, table = write_frames(tmp_path / "frames", play), named(play.truth, 1)
+    table[:, 6] = score
     found = given_ids(refine(table, FPS, video, online=online))
     assert set(found[:38]) == {1} and set(found[44:]) == {ID_BLOCK}
     assert ids(refine(table, FPS, video, online=online, appearance="none")) == [1]
@@ -196,4 +198,12 @@ def test_published_results_are_improved():
 def test_a_change_of_light_cuts_nothing(online):
     table = np.vstack([named(line(range(1, 90), y=150 * k), k) for k in range(4)])
     looks = np.eye(8)[(table[:, 1] + 4 * (table[:, 0] > 45)).astype(int)]
+    np.testing.assert_array_equal(given_ids(refine(table, 30, online=online, embeddings=looks)), table[:, 1])
+
+
+@both_modes
+@pytest.mark.parametrize("count", [1, 2, 6])
+def test_looks_that_say_nothing_cut_nothing(online, count):
+    table = np.vstack([named(line(range(1, 300), y=150 * k), k) for k in range(count)])
+    looks = np.random.default_rng(count).normal(size=(len(table), 64))
     np.testing.assert_array_equal(given_ids(refine(table, 30, online=online, embeddings=looks)), table[:, 1])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from osmo_fast import _core
 from osmo_fast.arrays import Bytes, Floats, Singles
 from osmo_fast.config import Config
+from osmo_fast.kernels.intake import HINT
 
 WHITENING = "colour/whitening"  # in `Scene.appearance`
 
@@ -20,7 +21,9 @@ class Colour:
         self.eye = _core.Eye(1 / fps, *config.score_thresholds, fitted.get(WHITENING))
 
     def look(self, frame: Bytes, boxes: Floats, scale: float) -> tuple[Singles, Singles]:
-        """Return the looks of (N, 5 or 6) detections, and their shares of foreground. `scale` makes them pixels."""
+        """Return the looks of the step's N rows, and their shares of foreground. `scale` makes them pixels."""
+        if boxes.shape[1] > HINT:  # another tracker's boxes all count, whatever it writes as their scores
+            boxes = np.column_stack([boxes[:, :4], np.where(boxes[:, HINT] >= 0, np.inf, boxes[:, 4])])
         return self.eye.look(frame, boxes, scale)
 
     def save(self) -> dict[str, NDArray[Any]]:

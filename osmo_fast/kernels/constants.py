@@ -84,8 +84,8 @@ class Constants(NamedTuple):
     hint_link_change: float = 2.2
     hint_late_s: float = 0.41  # as `look_late_s`
     hint_unsupported: float = 0.13  # the doubt of a box that no detection supports
-    cut_allowance: float = 4.0  # the look cost that a box may have
-    cut_evidence: float = 3.0  # what is beyond that cuts a track once it sums to this, in nats times seconds
+    cut_allowance: float = 0.2  # the look cost that a box may have
+    cut_evidence: float = 1.5  # what is beyond that cuts a track once it sums to this, in nats times seconds
     cut_link: float = 8.0  # the look cost at which an input id counts for nothing in LINK
     # Predicted boxes
     shown_spread: float = 0.25  # the largest standard deviation of a shown box's place, in its own sizes

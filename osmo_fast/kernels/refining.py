@@ -16,7 +16,8 @@ from osmo_fast.kernels.state import State, open_state
 
 MOST_HIDDEN, MUCH_HIDDEN = 0.8, 0.4  # shares of a box
 SUPPORT_IOU = 0.4
-LONGEST_LOOK_S = 0.2  # one box counts for no longer: it takes several to cut a track
+LONGEST_LOOK_S = 0.2  # one box counts for no longer, whatever the frame rate
+LEAST_LOOKS = 10.0  # must have shown how alike one object's looks are, before any can cut a track
 FORBIDDEN = 1e6  # as a cost
 ID_BLOCK = 1_000_000  # new ids count from the next multiple of this above the input's
 
@@ -77,6 +78,8 @@ def slacken(state: State) -> None:
 def _breaks(state: State, slot: int, detection: Record) -> bool:
     """CUT by appearance: whether the boxes under a track's id have looked unlike it for long enough."""
     k, memory = state.settings[0], state.album.memories[slot]
+    if state.album.sight[0].same.weight < LEAST_LOOKS:
+        return False
     unlike = looks.detection_cost(state.album, slot, signed(detection.source)) - k.cut_allowance
     memory.unlike = greater(memory.unlike + unlike * lesser(state.turn[0].dt, LONGEST_LOOK_S), 0.0)
     return bool(memory.unlike > k.cut_evidence)

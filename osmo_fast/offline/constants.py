@@ -18,7 +18,7 @@ class Offline(NamedTuple):
     near_gain: float = 4.1  # more, if there is no gap
     pass_vote: float = 3.2  # what a link gains if the forward pass made it; as much for the backward pass
     input_vote: float = 1.0  # the same of a tracker whose output is being repaired
-    input_change: float = 4.0  # what a link costs if that tracker gave other ids
+    input_change: float = 3.0  # what a link costs if that tracker gave other ids
     clear_margin: float = 2.3
     # Ghosts
     ghost_s: float = 1.0  # a chain that is seen for less is dropped
