@@ -155,11 +155,8 @@ class Engine:
     ) -> tuple[Floats, Singles, int]:
         """The same, for the rows' ids and notes as `kernels.sequence.run` writes them."""
         labels, notes = np.zeros(len(rows)), np.zeros((len(rows), 2), np.float32)
-        return (
-            labels,
-            notes,
-            self._run(rows, times, first_timed, seen, -1 if backwards else 1, np.empty((0, 9)), labels, notes)[1],
-        )
+        _, status = self._run(rows, times, first_timed, seen, -1 if backwards else 1, np.empty((0, 9)), labels, notes)
+        return labels, notes, status
 
     def _run(
         self,

@@ -11,7 +11,7 @@ from osmo_fast.appearance.advice import Adviser, step_advised
 from osmo_fast.appearance.choice import Appearance, Network, check_appearance
 from osmo_fast.appearance.colour import Colour
 from osmo_fast.arrays import Bytes, Floats, Singles
-from osmo_fast.config import check_size
+from osmo_fast.config import MOST_PIXELS, check_size
 from osmo_fast.engine import Engine
 from osmo_fast.kernels.intake import MOST_DETECTIONS, TOO_MANY
 from osmo_fast.kernels.step import show, step
@@ -89,7 +89,7 @@ def as_frame(frame: ArrayLike) -> Bytes:
         raise ValueError(
             f"`frame` has shape {picture.shape} and type {picture.dtype}; pass a picture of (H, W) or (H, W, 3)"
         )
-    if not 0 < picture.shape[0] <= 8192 >= picture.shape[1] > 0:  # else it is within the limits, and this is quicker
+    if not picture.size or max(picture.shape) ** 2 > MOST_PIXELS:  # else it is within the limits, and this is quicker
         check_size((picture.shape[1], picture.shape[0]))
     if picture.dtype != np.uint8:
         scale = 1 / 256 if picture.dtype == np.uint16 else 255 if picture.max() <= 1 else 1

@@ -108,6 +108,15 @@ def as_tracks(results):
     return table
 
 
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_change_of_light_ends_no_track(step):
+    play, tracker, results = Play(changing_lanes()), Tracker(FPS), []
+    for number in play.numbers:
+        frame = play.frame(number) if number < 25 else 255 - play.frame(number)
+        results.append(tracker.update(play.detections(number) if number % step == 0 else None, frame))
+    assert ids(results[:30]) == [1, 2]
+
+
 def test_a_covered_object_keeps_its_look():
     play = Play(np.vstack([person(0, 1, 100, [100] * 60), person(6, 1, 104, np.minimum(XS[:60], 100))]))
     tracker = Tracker(FPS)

@@ -58,15 +58,13 @@ class Constants(NamedTuple):
     look_both: float = 0.24  # the share of the farther of the two in a distance
     look_centring: float = 0.9  # the share of the mean look that is taken off
     look_even: float = 0.62  # where a distance says nothing: from 0, as one object's, to 1, as two objects'
-    look_for: float = 0.85  # the share of the evidence for one object that counts: many objects look alike
+    look_for: float = 0.85  # the weight of evidence for one object, which is less since many look alike
     look_against: float = 1.4  # the same of that against
     look_few: float = 0.5  # the weight at which a look is half trusted
     look_match: float = 2.5  # of that evidence, in matching a track that was just seen
     look_coast: float = 0.4  # more, for one that was not
     look_slack: float = 2.0  # a pair that costs up to this much by its boxes is kept, for its looks to decide
-    look_veto: float = (
-        0.5  # the share of a pair's gain beyond which looks only wear it down, if the track was just seen
-    )
+    look_veto: float = 0.5  # the share of a pair's gain that looks only wear down, if the track was just seen
     look_link: float = 0.9  # in LINK
     look_gain: float = 0.51  # what LINK gains more when looks can refute it
     look_late_s: float = 0.46  # a new id can give way to a lost one for this long, as clean looks come in...

@@ -13,6 +13,7 @@ from osmo_fast.kernels.obstacles import OBSTACLES, covered
 from osmo_fast.kernels.records import CANDIDATE
 from osmo_fast.kernels.state import State, open_state
 
+SKIPPED_S = 0.5  # frames with no detections at all, for up to this long, may be ones that the detector skipped
 MOST_LIFT = 2.0  # foreground never raises a confidence by a greater factor
 
 
@@ -81,12 +82,13 @@ def weigh_pairs(state: State) -> None:
         weight = (k.look_match + k.look_coast * (track.misses > 0)) * (
             k.candidate_share if track.id == CANDIDATE else 1
         )
+        in_view = track.misses <= state.progress[0].empty_frames * (track.unseen_s < SKIPPED_S)
         for pair in range(pairs.start[index], pairs.start[index + 1]):
             detection = state.detections[pairs.column[pair]]
             plain = pairs.cost[pair] + _slack(track, k)
             cost = plain + weight * looks.detection_cost(state.album, index, signed(detection.source))
             bend = k.look_veto * plain
-            if track.misses == 0 and cost > bend > plain:  # looks alone end no track: the light may have changed
+            if in_view and cost > bend > plain:  # looks alone end no track: the light may have changed
                 cost = bend * bend / (2.0 * bend - cost)
             pairs.cost[pair] = cost
             if track.id != CANDIDATE:

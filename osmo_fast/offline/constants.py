@@ -24,7 +24,6 @@ class Offline(NamedTuple):
     ghost_s: float = 1.0  # a chain that is seen for less is dropped
     ghost_doubt: float = 1.4  # the share of a box's time that is lost for each unit of doubt
     ghost_way: float = 2.0  # a chain that goes this many of its sizes is no ghost, however brief
-    input_ghost_s: float = 1.0  # as `ghost_s`, in another tracker's output
     # Filling and smoothing
     fill_s: float = 5.0  # the longest gap that is filled
     extend_s: float = 0.062  # how far a track is continued beyond its ends

@@ -31,7 +31,7 @@ def finish(engine: Engine, rows: Rows, tracklets: Tracklets, head: Ints, input_i
     first, last = (rows.table[stretches[:, column].astype(np.intp), 0] for column in (FIRST_ROW, LAST_ROW))
     opening, closing = rows.table[0, 0], rows.table[-1, 0]
 
-    real = seen_s >= (k.input_ghost_s if engine.refines else k.ghost_s)
+    real = seen_s >= k.ghost_s
     real[chain[(first == opening) | (last == closing)]] = True  # the recording cut it short
     start, end = (rows.table[stretches[:, column].astype(np.intp), 2:6] for column in (FIRST_ROW, LAST_ROW))
     real[chain[np.hypot(*(end - start)[:, :2].T) > k.ghost_way * start[:, 2:].max(axis=1)]] = True

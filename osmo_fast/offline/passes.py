@@ -47,14 +47,16 @@ def dense(ids: Floats) -> tuple[Numbers, Floats]:
     return np.searchsorted(names, ids).astype(np.int32), names
 
 
+def _detector_step_s(rows: Rows) -> float:
+    """The usual time from one frame with rows to the next. A detector may skip frames."""
+    steps_s = np.diff(rows.times(np.flatnonzero(np.diff(rows.table[:, 0], append=np.inf))))
+    return float(np.median(steps_s)) if len(steps_s) else 0.0
+
+
 def settle(recording: Recording, opinions: Opinions, k: Offline = Offline()) -> Floats:  # noqa: B008
     after, before = np.full((2, len(recording.rows)), NONE, np.int32)
     rows = Rows(recording.rows, opinions.notes, opinions.looks, *recording.clock(), 1 / recording.fps, after, before)
-    longest_s = max(recording.config.max_lost_s, 1.5 * rows.frame_s)
-    steps_s = np.diff(rows.times(np.flatnonzero(np.diff(recording.rows[:, 0], append=np.inf))))
-    usual_s = (
-        min(1.5 * float(np.median(steps_s)), longest_s) if len(steps_s) else 0.0
-    )  # of the detector, which may skip frames
+    usual_s = min(1.5 * _detector_step_s(rows), max(recording.config.max_lost_s, 1.5 * rows.frame_s))
     k = k._replace(doubtful_gap_s=max(k.doubtful_gap_s, usual_s), fill_s=max(k.fill_s, k.doubtful_gap_s, usual_s))
     tracklets = cut(rows, opinions.labels, k.doubtful_gap_s)
     if not len(tracklets.first):
