@@ -26,15 +26,16 @@ class Film(Video):
     """A case's video, from memory."""
 
     def __init__(self, case):
-        self.case, self.path, self.fps = case, DATA / case.sequence, case.fps
-        self.size = _decoded(case.sequence)[0].shape[1::-1]
+        self.case = case
+        super().__init__(DATA / case.sequence / "video.mp4", case.fps)
 
     def _decode(self, wanted):
-        rng, mask = np.random.default_rng(0), np.zeros(self.size[::-1], np.uint8)
+        size = _decoded(self.case.sequence)[0].shape[1::-1]
+        rng, mask = np.random.default_rng(0), np.zeros(size[::-1], np.uint8)
         if self.case.scene is not None:
-            drawn = self.case.scene.obstacles[: self.size[1], : self.size[0]]
+            drawn = self.case.scene.obstacles[: size[1], : size[0]]
             mask[: drawn.shape[0], : drawn.shape[1]] = drawn
-        stone = cv2.resize(rng.integers(0, 50, (40, 50, 1), np.uint8) + rng.integers(70, 150, 3, np.uint8), self.size)
+        stone = cv2.resize(rng.integers(0, 50, (40, 50, 1), np.uint8) + rng.integers(70, 150, 3, np.uint8), size)
         for frame in _decoded(self.case.sequence)[:: -1 if self.case.reversed else 1]:
             yield cv2.copyTo(stone, mask, frame.copy()) if mask.any() else frame
 

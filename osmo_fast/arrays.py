@@ -1,5 +1,6 @@
 """Names for the array types that the package passes around."""
 
+from collections.abc import Callable
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -15,3 +16,4 @@ Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a record array; Numba reads its fields as attributes
 Table: TypeAlias = str | PathLike[str] | ArrayLike  # a MOTChallenge file, or its rows
 Seen: TypeAlias = tuple[Singles, Singles]  # N rows' looks (N, D), and their shares of foreground (N)
+Detector: TypeAlias = str | PathLike[str] | Callable[[Bytes], Any]  # "motion", a model, or a function of a frame

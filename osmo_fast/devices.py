@@ -2,11 +2,15 @@
 
 import math
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from osmo_fast import _core
+
+if TYPE_CHECKING:
+    import torch
 
 CPU = -1
 
@@ -26,6 +30,16 @@ def gpu_of(device: str, needed: bool = True) -> int:
     if problem and needed:
         raise ValueError(f"`device` is {device!r}, but {problem}; pass 'cpu'")
     return CPU if problem else number
+
+
+def torch_device(device: str) -> "torch.device":
+    import torch  # here, so that only a network imports it
+
+    check_device(device)
+    picked = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)
+    if picked.type == "cuda" and (picked.index or 0) >= torch.cuda.device_count():
+        raise ValueError(f"`device` is {device!r}, but PyTorch finds {torch.cuda.device_count()} GPUs; pass 'cpu'")
+    return picked
 
 
 def assign_batch(costs: ArrayLike, max_cost: float = math.inf, device: str = "auto") -> NDArray[np.int32]:

@@ -90,21 +90,25 @@ class Engine:
     def _head(self) -> Record:
         return self.buffer[:HEAD_BYTES].view(HEAD)[0]
 
-    def _region(self, index: int) -> Records:
+    def region(self, index: int) -> Records:
         return state.region(self.buffer, len(self.out), index)
 
     @property
+    def turn(self) -> Record:
+        return self._head["turn"]
+
+    @property
     def tracks(self) -> Records:
-        return self._region(state.TRACKS)[: self._head["progress"]["tracks"]]
+        return self.region(state.TRACKS)[: self._head["progress"]["tracks"]]
 
     @property
     def memories(self) -> Records:
-        return self._region(state.MEMORIES)[: self._head["progress"]["tracks"]]
+        return self.region(state.MEMORIES)[: self._head["progress"]["tracks"]]
 
     @property
     def weights(self) -> Floats:
         """Of the looks of the latest frame's rows."""
-        return self._region(state.GLANCES)["weight"]
+        return self.region(state.GLANCES)["weight"]
 
     @property
     def _looks(self) -> tuple[Singles, Singles]:
@@ -115,9 +119,9 @@ class Engine:
 
     def link_offers(self) -> tuple[Ints, Ints, Floats]:
         """While the step is asking: each pair's lost track and newcomer, and its cost as stored, to be changed."""
-        starts = self._region(state.PAIR_STARTS)[: len(self.tracks) + 1]
-        columns, costs = (self._region(index)[: starts[-1]] for index in (state.PAIR_COLUMNS, state.PAIR_COSTS))
-        return np.repeat(np.arange(len(self.tracks)), np.diff(starts)), self._region(state.CHOSEN)[columns], costs
+        starts = self.region(state.PAIR_STARTS)[: len(self.tracks) + 1]
+        columns, costs = (self.region(index)[: starts[-1]] for index in (state.PAIR_COLUMNS, state.PAIR_COSTS))
+        return np.repeat(np.arange(len(self.tracks)), np.diff(starts)), self.region(state.CHOSEN)[columns], costs
 
     def _resize(self, slots: int, look_width: int | None = None) -> None:
         """Looks of a new width start empty."""

@@ -15,9 +15,10 @@ from osmo_fast.arrays import Bytes, Floats, Ints, Seen, Singles, Table
 from osmo_fast.config import FPS_LIMITS, LONGEST_LOST_S, Config, check_number, check_size
 from osmo_fast.engine import Engine
 from osmo_fast.io.mot import as_rows, check_unique_ids, has_classes
-from osmo_fast.io.sequence import find_detections, find_fps, find_size, find_video
+from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_detections, find_fps, find_size, find_video
 from osmo_fast.kernels.intake import DETECTED, SHORTEST_STEP_S
 from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.progress import progress
 from osmo_fast.scene.model import same_shape
 from osmo_fast.score_scale import fit_score_range
 from osmo_fast.sight import Sight
@@ -46,7 +47,7 @@ class Recording:
         cls,
         table: Table,
         fps: float | None,
-        video: str | PathLike[str] | None,
+        video: "str | PathLike[str] | Video | None",
         size: tuple[int, int] | None,
         timestamps: ArrayLike | None,
         config: Config,
@@ -54,22 +55,22 @@ class Recording:
         detections: Table | None = None,
     ) -> "Recording":
         """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini."""
-        path = Path(table) if isinstance(table, str | PathLike) else None
-        path = path if path is None or refines else find_detections(path)
-        rows, opened = as_rows(table if path is None else path, "table"), None
+        source = as_path(table) if isinstance(table, str | PathLike) else None
+        path = source if source is None or refines else find_detections(source)
+        rows = as_rows(table if path is None else path, "table")
         if refines:
             rows = _with_detections(rows, str(path or "`table`"), detections)
-        if video is None and isinstance(table, str | PathLike):
-            video = find_video(Path(table))
-        if video is not None:
-            from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
-
-            opened = Video(video)
-            fps, size = opened.fps if fps is None else fps, opened.size if size is None else size
+        opened = open_video(video or (source and find_video(source)), fps)
+        if opened is not None:
+            fps, size = opened.fps, opened.size if size is None else size
+            if timestamps is None and opened.uneven_times is not None and len(rows):
+                timestamps = _video_times(opened, rows)
         if fps is None and path is not None:
             fps = find_fps(path)
         if fps is None:
-            raise ValueError("the frame rate is unknown: no video or seqinfo.ini states it; pass `fps` (--fps)")
+            raise ValueError(UNKNOWN_FPS)
+        if opened is not None:
+            opened.fps = fps
         if config.score_range is None:
             config = replace(
                 config,
@@ -86,9 +87,10 @@ class Recording:
         rows, fps = rows if order is None else rows[order], check_number("fps", fps, *FPS_LIMITS)
         return cls(rows, fps, config, path, size, opened, timestamps, refines, order)
 
-    def require_video(self) -> None:
+    def require_video(self, user: str = "the network") -> "Video":
         if self.video is None:
-            raise ValueError("the network needs pixels; pass the `video` (--video)")
+            raise ValueError(f"{user} needs pixels; pass the `video` (--video)")
+        return self.video
 
     def picture_size(self) -> tuple[int, int] | None:
         return find_size(self.path) if self.size is None and self.path is not None else self.size
@@ -116,16 +118,10 @@ class Recording:
             time_s = times[number - first_timed] if len(times) and number >= first_timed else math.nan
             looks = None if embeddings is None else embeddings[index]
             count, status = sight.step(self.detections(index), time_s, frame, looks, self.video_scale)
-            out = sight.engine.out[:count]
-            rows = np.empty((count, 9))
-            rows[:, 0], rows[:, 1:8] = number, out[:, _TO_TABLE]
-            rows[:, 8] = np.where(out[:, 7] < 0, -1, out[:, 7] + index.start)
-            results.append(rows)
+            results.append(as_result(number, sight.engine.out[:count], index.start))
             statuses |= status
         sight.engine.warn(statuses * self.warns, stacklevel=6)
-        result = np.vstack(results)
-        result[:, 4:6] -= result[:, 2:4]
-        return result
+        return np.vstack(results)
 
     def detections(self, index: slice = slice(None)) -> Floats:
         """Some of the rows, as the step takes them."""
@@ -160,6 +156,13 @@ class Recording:
             (steps > 0) & (steps < math.inf), steps.clip(SHORTEST_STEP_S, 2 * LONGEST_LOST_S), 1 / self.fps
         ).cumsum(), first
 
+    def times_of(self, frames: Floats) -> Floats:
+        """The seconds from the video's first frame to each of these, or their timestamps."""
+        times, first = self._frame_times()
+        if not len(times):
+            return (frames - min(self.first_frame, 1)) / self.fps
+        return times.take(frames.astype(np.intp) - first, mode="clip")
+
     def _frame_times(self) -> tuple[Floats, int]:
         """Return the timestamps, and the number of the frame that the first belongs to."""
         if self.timestamps is None or not len(self.rows):
@@ -180,15 +183,37 @@ class Recording:
         wanted = range(self.first_frame if first is None else first, self.last_frame + 1, step)
         number = origin = min(wanted.start, 1)
         with closing(self.video.frames(lambda index: index + origin in wanted, size)) as frames:
-            for number, frame in enumerate(frames, origin):
+            for number, frame in enumerate(progress(frames, "Watching", wanted.stop - origin), origin):
                 if frame is not None:
                     yield number, frame
                 if number == wanted.stop - 1:
                     return
-        raise ValueError(
-            f"{self.video.path} ends at frame {number}, but the detections go on to frame {wanted.stop - 1}; "
-            "the video is cut short, or is not theirs"
-        )
+        raise self.video.too_short(number, wanted.stop - 1)
+
+
+def as_result(number: int, tracks: Floats, first_index: int) -> Floats:
+    """One frame of `Tracker.update`'s rows, as `track` returns them."""
+    rows = np.empty((len(tracks), 9))
+    rows[:, 0], rows[:, 1:8] = number, tracks[:, _TO_TABLE]
+    rows[:, 4:6] -= rows[:, 2:4]
+    rows[:, 8] = np.where(tracks[:, 7] < 0, -1, tracks[:, 7] + first_index)
+    return rows
+
+
+def open_video(video: "str | PathLike[str] | Video | None", fps: float | None) -> "Video | None":
+    if not isinstance(video, str | PathLike):
+        return video
+    from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
+
+    return Video(video, fps)
+
+
+def _video_times(video: "Video", rows: Floats) -> Floats:
+    assert video.uneven_times is not None
+    origin, last = min(int(rows[:, 0].min()), 1), int(rows[:, 0].max())
+    if last - origin >= 2 * len(video.uneven_times):  # nearer the end, decoding has the last word
+        raise video.too_short(len(video.uneven_times) + origin - 1, last)
+    return np.append(video.uneven_times, [video.time_of(k) for k in range(len(video.uneven_times), last - origin + 1)])
 
 
 def _with_detections(tracks: Floats, name: str, detections: Table | None) -> Floats:

@@ -1,13 +1,15 @@
 """Repairing another tracker's output, frame by frame."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Floats
 from osmo_fast.io.mot import LARGEST_WHOLE
 from osmo_fast.kernels.intake import DETECTED, HINT
 from osmo_fast.kernels.records import NO_CLASS
-from osmo_fast.tracker import Tracker
+from osmo_fast.supervised import is_supervised, named, rows_of
+from osmo_fast.tracker import Given, Tracker
 
 
 class Refiner(Tracker):
@@ -26,13 +28,13 @@ class Refiner(Tracker):
 
     def update(  # type: ignore[override]
         self,
-        tracks: ArrayLike | None,
-        frame: ArrayLike | None = None,
+        tracks: Any,
+        frame: Given = None,
         timestamp: float | None = None,
-        embeddings: ArrayLike | None = None,
-        detections: ArrayLike | None = None,
-    ) -> Floats:
-        """Repair one frame. It returns rows as `Tracker.update` does.
+        embeddings: Given = None,
+        detections: Any = None,
+    ) -> Any:
+        """Repair one frame. It returns rows, or `supervision.Detections`, as `Tracker.update` does.
 
         Args:
             tracks: (N, 5 or more) x1, y1, x2, y2, id[, score[, class]]. More are not read. A negative id is none.
@@ -41,6 +43,11 @@ class Refiner(Tracker):
             detections: (K, 5 or 6) what the tracker was given. They show which of its boxes it made up, and those
                 that it left unused may continue tracks. In the result, their indices count from N.
         """
+        if is_supervised(tracks):
+            result = self.update(rows_of(tracks, with_ids=True), frame, timestamp, embeddings, detections)
+            kept = named(tracks, result)
+            return kept.merge([kept, named(detections, result, len(tracks))]) if is_supervised(detections) else kept
+        detections = rows_of(detections) if is_supervised(detections) else detections
         given = _as_table(tracks, "tracks", "x1, y1, x2, y2, id[, score[, class]]")
         spare = _as_table(detections, "detections", "x1, y1, x2, y2, score[, class]")[:, :HINT]
         ids = [track_id for track_id in given[:, 4].tolist() if not track_id < 0]
@@ -55,7 +62,7 @@ class Refiner(Tracker):
         return super().update(rows, frame, timestamp, embeddings)
 
 
-def _as_table(given: ArrayLike | None, name: str, layout: str) -> Floats:
+def _as_table(given: Given, name: str, layout: str) -> Floats:
     if given is None or not (rows := np.asarray(given, np.float64)).size:
         return np.empty((0, 5))
     if rows.ndim != 2 or rows.shape[1] < 5:

@@ -1,15 +1,18 @@
-"""The functions that take a whole table of detections."""
+"""The functions that take a whole table of detections, or a whole video."""
 
 from os import PathLike
+from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from osmo_fast.appearance.choice import Appearance
-from osmo_fast.arrays import Floats, Table
+from osmo_fast.appearance.choice import Appearance, check_appearance
+from osmo_fast.arrays import Detector, Floats, Table
 from osmo_fast.config import DEFAULTS, Config
+from osmo_fast.io.output import check_outputs
 from osmo_fast.recording import Recording
 from osmo_fast.running import run
 from osmo_fast.scene.model import Scene, as_scene
+from osmo_fast.sources import open_source
 
 
 def track(
@@ -25,12 +28,13 @@ def track(
     config: Config = DEFAULTS,
     device: str = "auto",
     embeddings: ArrayLike | None = None,
+    detector: Detector | None = None,
 ) -> Floats:
-    """Track a sequence's detections.
+    """Track a sequence's detections, or the objects in a video.
 
     Args:
         table: A MOTChallenge file, sequence folder or array: frame, id (not read), left, top, width, height, score.
-            In a table of 8 or 9 columns, the eighth is the class.
+            In a table of 8 or 9 columns, the eighth is the class. Or a video, whose table `detect` makes.
         fps: Frames a second. The default is the video's, else what the table's seqinfo.ini states.
         video: A video file or a folder of images. It gives the frame rate, the size and the appearance.
         scene: The camera's `Scene`, or the path of one. It is rescaled to the picture's size, where that is known.
@@ -42,6 +46,7 @@ def track(
         config: The options. With no `score_range`, the scale is read off the table's scores.
         appearance, device: As for `Tracker`. Unless `online`, a network that has no heads is fitted to this footage.
         embeddings: (N, D) your own description of each of the table's rows. It takes colour's place.
+        detector: For a video, as for `detect`.
 
     Returns:
         float64 (M, 9), by frame: frame, id, left, top, width, height, score, class (-1 if none was given), and
@@ -51,7 +56,8 @@ def track(
     >>> rows[-1].tolist()
     [5.0, 1.0, 100.0, 100.0, 40.0, 100.0, 0.9, -1.0, 4.0]
     """
-    given, recording = as_scene(scene), Recording.open(table, fps, video, size, timestamps, config)
+    given, appearance = as_scene(scene), check_appearance(appearance, device)
+    recording = open_source(table, fps, video, size, timestamps, config, detector, device, online)
     return run(recording, given, online, appearance, device, embeddings).rows
 
 
@@ -98,11 +104,12 @@ def learn_scene(
     device: str = "auto",
     obstacles: ArrayLike | str | PathLike[str] | None = None,
     ignore: ArrayLike | str | PathLike[str] | None = None,
+    detector: Detector | None = None,
 ) -> Scene:
     """Learn a fixed camera's obstacles, sizes and looks. `Scene.note` says what was found, or why nothing was.
 
     Args:
-        table, fps, size, timestamps, config: As for `track`. Boxes are in pixels.
+        table, fps, size, timestamps, config, detector: As for `track`. Boxes are in pixels.
         video: The footage of those detections. It gives exact outlines, and thin obstacles.
         appearance, device: With video, "color" fits colour to this camera, and "network" the network's heads too.
             "cuda" also runs the maps on that GPU.
@@ -111,6 +118,47 @@ def learn_scene(
     """
     from osmo_fast.scene.learn import learn  # here, so that tracking boxes does not import OpenCV
 
-    return learn(
-        Recording.open(table, fps, video, size, timestamps, config), obstacles, ignore, appearance, device
-    ).scene
+    recording = open_source(table, fps, video, size, timestamps, config, detector, device)
+    return learn(recording, obstacles, ignore, appearance, device).scene
+
+
+def detect(
+    video: str | PathLike[str],
+    detector: Detector = "motion",
+    *,
+    fps: float | None = None,
+    online: bool = False,
+    device: str = "auto",
+) -> Floats:
+    """Find the objects in each frame of a video file or a folder of images.
+
+    Args:
+        detector: "motion" for the built-in one; a Hugging Face model's name or folder; or any function from a BGR
+            frame to rows of x1, y1, x2, y2, score[, class], or to `supervision.Detections`.
+        online: True keeps the built-in detector from looking at later frames first.
+
+    Returns:
+        float64 (N, 8), a table for `track`: frame, -1, left, top, width, height, score, class (or -1).
+    """
+    return open_source(video, fps, None, None, None, DEFAULTS, detector, device, online).rows
+
+
+def render(
+    tracks: Table,
+    video: str | PathLike[str] | None,
+    output: str | PathLike[str],
+    scene: Scene | str | PathLike[str] | None = None,
+    *,
+    fps: float | None = None,
+    size: tuple[int, int] | None = None,
+) -> None:
+    """Draw any tracker's boxes, ids and trails on their video, and write it as .mp4, .mov, .mkv or .webm.
+
+    With a `scene`, it also draws the obstacles, and where each object behind one should come out.
+    `fps` and `size` are as for `track`.
+    """
+    from osmo_fast.rendering.whole import render_rows  # here, so that tracking boxes does not import OpenCV
+
+    check_outputs([Path(output)], [Path(path) for path in (tracks, video, scene) if isinstance(path, str | PathLike)])
+    given, recording = as_scene(scene), Recording.open(tracks, fps, video, size, None, DEFAULTS)
+    render_rows(recording.rows, recording.require_video("a picture"), Path(output), given, recording.video_scale)

@@ -3,7 +3,7 @@
 import math
 import threading
 from os import PathLike
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +13,14 @@ from osmo_fast.appearance.choice import Appearance
 from osmo_fast.arrays import Floats
 from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.engine import Engine
+from osmo_fast.events import Events, events_of, reasons_of
 from osmo_fast.kernels.intake import HINT
 from osmo_fast.kernels.step import step
 from osmo_fast.scene.model import Scene, as_scene
 from osmo_fast.sight import Sight, as_embeddings, as_frame
+from osmo_fast.supervised import D, is_supervised, named, rows_of
 
+Given = ArrayLike | None
 _FLOAT64 = np.dtype(np.float64)
 _NO_DETECTIONS = np.empty((0, 5))
 _LAYOUT = "pass shape (N, 5 or 6): x1, y1, x2, y2, score[, class]"
@@ -69,13 +72,19 @@ class Tracker:
     def scene(self) -> Scene | None:
         return self._engine.scene
 
+    @overload
     def update(
-        self,
-        detections: ArrayLike | None,
-        frame: ArrayLike | None = None,
-        timestamp: float | None = None,
-        embeddings: ArrayLike | None = None,
-    ) -> Floats:
+        self, detections: D, frame: Given = None, timestamp: float | None = None, embeddings: Given = None
+    ) -> D: ...
+
+    @overload
+    def update(
+        self, detections: Given, frame: Given = None, timestamp: float | None = None, embeddings: Given = None
+    ) -> Floats: ...
+
+    def update(
+        self, detections: Any, frame: Given = None, timestamp: float | None = None, embeddings: Given = None
+    ) -> Any:
         """Track one frame. Call it for frames with no detections too, or give timestamps.
 
         Args:
@@ -86,8 +95,11 @@ class Tracker:
 
         Returns:
             A new float64 array (M, 8): x1, y1, x2, y2, id, score, class (-1 if none was given), and the index
-            into `detections` (-1 for a predicted box).
+            into `detections` (-1 for a predicted box). Given `supervision.Detections`, it returns those of them that
+            have an id, with `tracker_id` set.
         """
+        if type(detections) is not np.ndarray and is_supervised(detections):
+            return named(detections, self.update(rows_of(detections), frame, timestamp, embeddings))
         rows = _NO_DETECTIONS if detections is None else np.asarray(detections, _FLOAT64, "C")
         if rows.ndim != 2 or rows.shape[1] not in self._COLUMNS:
             if rows.size:
@@ -121,6 +133,16 @@ class Tracker:
         if looks is None and self._sight.model is None:
             return self._step(engine.buffer, rows, time_s, engine.out)
         return self._sight.step(rows, time_s, picture, looks)
+
+    def events(self) -> Events:
+        """Which ids started, are hidden or ended in the latest `update`."""
+        with self._lock:
+            return events_of(self._engine)
+
+    def reasons(self) -> list[str]:
+        """For each detection of the latest `update`: "tracked", or why it got no id."""
+        with self._lock:
+            return reasons_of(self._engine)
 
     def reset(self) -> None:
         """Forget all tracks and all that was learned, but keep the scene. Ids start at 1 again."""

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 from osmo_fast import Config, Scene, evaluate, track
-from osmo_fast.cli import main
+from osmo_fast.cli import COMMANDS, main
 from osmo_fast.io import read_mot, write_mot
 from osmo_fast.io.images import read_mask
-from osmo_fast.street import FPS, street
+from osmo_fast.io.video import Video
 from tests import yard
+from tests.street import FPS, street
 
 DETECTIONS, TRUTH = street(10, seed=0)
 
@@ -72,6 +73,16 @@ def test_eval_prints_a_table_or_json(capsys):
         ("learn . -o gt.txt --video .", "would overwrite the input"),
         ("learn . -o out --ignore gt.txt", "gt.txt is not a picture"),
         ("learn . -o out --size 99999x5", "the limit is"),
+        ("track . -o out --render out.mp4", "--render needs pixels"),
+        ("track . -o out --render out.avi", "must end in one of .mp4"),
+        ("track . -o out --summary det/det.txt", "would overwrite the input"),
+        ("track . -o out --save-detections saved", "has its detections already"),
+        ("track . -o out --classes person", "--classes needs a model"),
+        ("track absent.mp4 -o out", "absent.mp4: No such file"),
+        ("track gt.txt -o out --detector motion --size 3x3", "is itself a video"),
+        ("render gt.txt -o out.mp4", "needs pixels"),
+        ("batch . -o .", "holds inputs"),
+        ("demo -o det", "holds other files"),
         ("eval det/det.txt --gt gt.txt", "these look like detections"),
     ],
 )
@@ -125,10 +136,71 @@ def test_learning_from_nothing_still_gives_a_scene_and_a_picture(sequence, capsy
     assert "too little traffic" in capsys.readouterr().err and not Scene.load("scene").obstacles.any()
 
 
-def test_demo_prints_scores_and_speed(capsys):
+def test_the_demo_tells_the_whole_story(sequence, capsys):
     assert main(["demo"]) == 0
     printed = capsys.readouterr().out
-    assert "HOTA" in printed and "frames a second" in printed
+    without, with_scene = (float(line.split()[-2]) for line in printed.splitlines() if line.startswith("With"))
+    assert "2 obstacles" in printed and "frames a second" in printed and with_scene > max(85, without + 15)
+    assert evaluate("osmo-demo/tracks.txt", "osmo-demo/gt.txt")["IDF1"] == pytest.approx(with_scene, abs=0.1)
+    assert Video("osmo-demo/tracks.mp4").count == Video("osmo-demo/street.mp4").count == 1000
+    assert cv2.imread("osmo-demo/tracks.png").shape == (360, 640, 3)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_examples_that_parse(capsys, monkeypatch, name):
+    with pytest.raises(SystemExit, match="0"):
+        main([name, "--help"])
+    examples, ran = capsys.readouterr().out.split("examples:\n")[1].splitlines(), []
+    monkeypatch.setattr(COMMANDS[name], "run", ran.append)
+    assert [main(example.split()[1:]) for example in examples] == [0] * len(ran) != []
+
+
+def test_a_wrong_option_is_one_line(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["track", ".", "-o", "out", "--size", "big"])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "WIDTHxHEIGHT" in line and "osmo track --help" in line
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_come_from_a_file_and_the_command_line_wins(sequence, encoding):
+    Path("site").mkdir()
+    Path("site/osmo.toml").write_text(
+        "fps = 5\nonline = true\npredict_hidden = false\nsteps = 3\n"
+        '[track]\nscore-range = [-1, 2]\nmax_lost_s = 1\noutput = "--out"\n[learn]\nfps = 7\n',
+        encoding,
+        newline="\r\n",
+    )
+    assert main(["track", ".", "--settings", "site/osmo.toml", "--max-lost-s", "2"]) == 0
+    wanted = track(".", 5, online=True, config=Config(predict_hidden=False, score_range=(-1, 2), max_lost_s=2))
+    np.testing.assert_allclose(read_mot("site/--out")[:, :7], wanted[:, :7], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("max_lots_s = 1", "no option 'max_lots_s'"),
+        ("[track]\nsteps = 1", "[track]: there is no option 'steps'"),
+        ("online = 'no'", "write true or false"),
+        ("fps = [1, 2]", "write it as for --fps"),
+        ("fps = ", "line 1"),
+        ("summary = 'osmo.toml'", "would overwrite the input"),
+    ],
+)
+def test_bad_settings_are_named(capsys, text, message):
+    Path("osmo.toml").write_text(text + "\n")
+    assert main(["track", ".", "-o", "out", "--settings", "osmo.toml"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "osmo.toml" in line and message in line
+
+
+def test_progress_shows_on_a_terminal_only(capsys, monkeypatch):
+    monkeypatch.setattr("osmo_fast.progress.PATIENCE_S", 0)
+    video = str(yard.write_video("yard.mp4", yard.frames(yard.walkers(1), yard.shape(None))))
+    for terminal in False, True:
+        monkeypatch.setattr(sys.stderr, "isatty", lambda terminal=terminal: terminal)
+        assert main(["track", video, "-o", "out"]) == 0
+        assert ("Detecting" in capsys.readouterr().err) == terminal
 
 
 def test_a_second_process_compiles_nothing_and_imports_nothing_heavy():

@@ -5,8 +5,8 @@ from benchmarks.footage import DATA
 from benchmarks.reference_scores import trackeval_scores
 from osmo_fast import evaluate
 from osmo_fast.io import read_mot
-from osmo_fast.street import street
 from tests.scenes import needs_data
+from tests.street import street
 
 TRUTH = np.array([[frame, person, 100 * person, 10, 40, 100, 1] for frame in range(1, 11) for person in (1, 2)], float)
 

@@ -11,10 +11,10 @@ from osmo_fast import Config, Scene, evaluate, refine, track
 from osmo_fast.io.mot import check_unique_ids
 from osmo_fast.io.video import Video
 from osmo_fast.offline import smoothing, viewing
-from osmo_fast.street import FPS as STREET_FPS
-from osmo_fast.street import street
 from tests import yard
 from tests.scenes import needs_data
+from tests.street import FPS as STREET_FPS
+from tests.street import street
 from tests.test_appearance import LANES, embedder, write_frames
 from tests.wardrobe import XS, Play, parade, person
 from tests.yard import FPS, walk

@@ -6,8 +6,8 @@ import pytest
 from benchmarks.crowds import as_frames, as_table, crowd
 from benchmarks.footage import cases
 from osmo_fast import Config, evaluate, track
-from osmo_fast.street import FPS, street
 from tests.scenes import B, needs_data, run
+from tests.street import FPS, street
 
 
 def by_updates(table, **options):

@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.crowds import crowd
 from osmo_fast import Config, Tracker, evaluate, track
-from osmo_fast.street import FPS, street
 from tests.scenes import B, box, ids, ids_of, run
+from tests.street import FPS, street
 
 
 @pytest.mark.parametrize("fps", [1, 7, 30])

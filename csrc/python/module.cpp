@@ -67,10 +67,12 @@ Returns:
 
 void bind_colour(py::module_& module);
 void bind_maps(py::module_& module);
+void bind_motion(py::module_& module);
 
 PYBIND11_MODULE(_core, module) {
   bind_colour(module);
   bind_maps(module);
+  bind_motion(module);
   module.def("assign", &assign, py::arg("cost"), py::arg("max_cost") = std::numeric_limits<double>::infinity(),
              kAssignDoc);
   module.def("assign_batch", &assign_batch);

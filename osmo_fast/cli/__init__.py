@@ -1,49 +1,59 @@
 """The `osmo` command."""
 
-import argparse
-import os
+import signal
 import sys
-import warnings
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 
-from osmo_fast.cli import demo, learn, refine, score, track, train
+from osmo_fast.cli import batch, demo, learn, refine, render, score, track, train
+from osmo_fast.cli.messages import FAULTS, Parser, describe, say, wording
+from osmo_fast.cli.settings import add_settings, with_settings
 
+COMMANDS = {
+    "track": track,
+    "refine": refine,
+    "learn": learn,
+    "train": train,
+    "eval": score,
+    "render": render,
+    "batch": batch,
+    "demo": demo,
+}
 INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="osmo", description="Track objects in a fixed camera's footage.")
+    parser = Parser(prog="osmo", description="Track objects in a fixed camera's footage.")
     parser.add_argument("--version", action="version", version=f"osmo_fast {version('osmo_fast')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in {
-        "track": track,
-        "refine": refine,
-        "learn": learn,
-        "train": train,
-        "eval": score,
-        "demo": demo,
-    }.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, epilog=module.EXAMPLE)
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.epilog = "examples:" + "".join(f"\n  osmo {name} {example}".rstrip() for example in module.EXAMPLES)
         module.add_options(command)
+        add_settings(command)
         command.set_defaults(run=module.run)
-    options = parser.parse_args(arguments)
-    for name, quiet in ("OPENCV_LOG_LEVEL", "SILENT"), ("OPENCV_FFMPEG_LOGLEVEL", "-8"):  # errors are worded here
-        os.environ.setdefault(name, quiet)
+    parser.epilog = "examples:\n  osmo demo\n  osmo track camera.mp4 -o tracks.txt --render tracks.mp4"
     try:
-        with warnings.catch_warnings(action="default"):
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+        options = parser.parse_args(with_settings(sys.argv[1:] if arguments is None else arguments, commands.choices))
+        with wording(lambda message: say(f"warning: {message}")), _stopping_as_on_ctrl_c():
             options.run(options)
-    except OSError as error:
-        _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-        return 1
-    except (ValueError, ImportError) as error:
-        _say(f"error: {error}")
+    except FAULTS as error:
+        say(f"error: {describe(error)}")
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
 
 
-def _say(message: str) -> None:
-    print(f"osmo: {message}", file=sys.stderr)
+@contextmanager
+def _stopping_as_on_ctrl_c() -> Iterator[None]:
+    """Service managers stop a command with SIGTERM. Only the main thread gets signals."""
+    in_charge = threading.current_thread() is threading.main_thread()
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler) if in_charge else None
+    try:
+        yield
+    finally:
+        if earlier is not None:
+            signal.signal(signal.SIGTERM, earlier)

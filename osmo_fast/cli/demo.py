@@ -1,27 +1,72 @@
-"""Make up a street scene, track it, and print the scores and the speed."""
+"""Draw a street, detect its walkers, learn its obstacles, track with and without them, score and render."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import islice
+from pathlib import Path
 from timeit import repeat
 
 import numpy as np
 
-from osmo_fast import evaluate, track
-from osmo_fast.cli.score import as_table
-from osmo_fast.street import FPS, street
+from osmo_fast import detect, evaluate, learn_scene, render, track
+from osmo_fast.cli.messages import as_table
+from osmo_fast.config import check_number
+from osmo_fast.io import write_mot
+from osmo_fast.progress import progress
 
-EXAMPLE = "example: osmo demo"
-SECONDS = 60
+EXAMPLES = ["", "--seed 1 -o another-street"]
+SECONDS, STILL_FRAME = 80, 230
+SHOWN = ("HOTA", "MOTA", "IDF1", "IDSW")
+MARK = "osmo-demo.txt"  # in a folder whose files the demo may replace
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, help="another number makes another scene")
+    parser.add_argument("-o", "--output", type=Path, default=Path("osmo-demo"), help="a folder (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="another number brings other walkers")
 
 
 def run(options: Namespace) -> None:
-    detections, truth = street(SECONDS, options.seed)
-    frames, people = (len(np.unique(truth[:, column])) for column in (0, 1))
-    print(f"A made-up street: {people} people in {frames:,} frames, seen by a detector that misses the hidden ones.\n")
-    print(as_table(evaluate(track(detections, FPS, online=True), truth)))
-    frame_s = min(repeat(lambda: track(detections, FPS, online=True), number=1, repeat=5)) / frames
-    boxes = len(detections) / frames
-    print(f"\n{1e6 * frame_s:.1f} microseconds a frame of {boxes:.0f} boxes: {1 / frame_s:,.0f} frames a second.")
+    # Imported here, so that the other commands do not import OpenCV.
+    from osmo_fast.demo import street
+    from osmo_fast.io.film import filming
+    from osmo_fast.io.images import write_png
+    from osmo_fast.io.video import Video
+
+    check_number("--seed", options.seed, 0, 2**32)
+    folder, rng = _own_folder(options.output), np.random.default_rng(options.seed)
+    video, everyone = folder / "street.mp4", street.walks(SECONDS, rng)
+    truth, frames = street.in_view(everyone), int(everyone[-1, 0])
+    with filming(video, street.SIZE, street.FPS) as add:
+        for index, frame in enumerate(progress(street.film(everyone, rng), "Drawing", frames)):
+            add(frame, index / street.FPS)
+    write_mot(folder / "gt.txt", truth)
+    print(f"1. Drew {len(np.unique(truth[:, 1]))} people passing a kiosk and a column, in {frames:,} frames: {video}")
+
+    detections = detect(video)
+    write_mot(folder / "det.txt", detections)
+    print(f"2. Detected {len(detections):,} boxes, by their motion alone.")
+    scene = learn_scene(detections, video=video)
+    scene.save(folder / "street.scene")
+    print(f"3. Learned the scene: {scene.note}")
+
+    results = {
+        name: track(detections, street.FPS, None, given, True) for name, given in (("Without", None), ("With", scene))
+    }
+    frame_s = min(repeat(lambda: track(detections, street.FPS, None, scene, True), number=1, repeat=5)) / frames
+    print(f"4. Tracked the boxes online, at {1 / frame_s:,.0f} frames a second.\n")
+    scores = {name: {key: evaluate(rows, truth)[key] for key in SHOWN} for name, rows in results.items()}
+    print(
+        as_table(*({"": f"{name} the scene", "Ids": len(set(results[name][:, 1])), **scores[name]} for name in results))
+    )
+
+    write_mot(folder / "tracks.txt", results["With"])
+    render(results["With"], video, folder / "tracks.mp4", scene)
+    write_png(folder / "tracks.png", next(islice(Video(folder / "tracks.mp4").shots(), STILL_FRAME, None))[2])
+    print(f"\n5. Rendered the tracks. Open it in a browser: {folder / 'tracks.mp4'}")
+
+
+def _own_folder(folder: Path) -> Path:
+    if folder.exists() and not (folder / MARK).exists() and any(folder.iterdir()):
+        raise ValueError(f"{folder} holds other files, which the demo might replace; name a new folder with -o")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MARK).write_text("`osmo demo` made these files, and replaces them each time.\n")
+    return folder

@@ -1,4 +1,4 @@
-"""Learn a fixed camera's obstacles from its detections. With its video, also fit appearance to it."""
+"""Learn a fixed camera's obstacles from its video or its detections."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -6,13 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from osmo_fast.cli.options import add_appearance, add_recording, appearance_of, check_paths, recording_of
+from osmo_fast.cli.options import (
+    add_appearance,
+    add_config,
+    add_detector,
+    add_source,
+    appearance_of,
+    check_paths,
+    recording_of,
+)
 
-EXAMPLE = "example: osmo learn det.txt --video camera.mp4 -o camera.scene --picture steps.png"
+EXAMPLES = ["camera.mp4 -o camera.scene --picture steps.png", "det.txt --video camera.mp4 -o camera.scene"]
 
 
 def add_options(parser: ArgumentParser) -> None:
-    add_recording(parser, "the scene")
+    add_source(parser, "the scene")
     for option, meaning in {
         "--obstacles": "obstacles that you drew on black or on a transparent layer, in place of learned ones",
         "--ignore": "zones whose detections are dropped, drawn the same way",
@@ -20,7 +28,9 @@ def add_options(parser: ArgumentParser) -> None:
         "--picture": "write a picture of the steps, to see whether to trust the result",
     }.items():
         parser.add_argument(option, type=Path, metavar="PNG", help=meaning)
+    add_detector(parser)
     add_appearance(parser)
+    add_config(parser)
 
 
 def run(options: Namespace) -> None:

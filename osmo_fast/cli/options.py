@@ -4,15 +4,19 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
 from dataclasses import asdict, fields
+from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 from osmo_fast import Config
 from osmo_fast.appearance.choice import NAMES, Appearance, Network
+from osmo_fast.arrays import Detector
 from osmo_fast.io.output import check_outputs
-from osmo_fast.io.sequence import find_detections, find_seqinfo, find_video
+from osmo_fast.io.sequence import as_path, find_detections, find_footage, find_seqinfo, find_video, is_live
 from osmo_fast.recording import Recording
+from osmo_fast.sources import open_source
 
-DETECTIONS = "MOTChallenge detections, or a sequence folder that has them"
+DETECTIONS = "a video, MOTChallenge detections, or a sequence folder"
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -21,12 +25,35 @@ def _size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def add_recording(parser: ArgumentParser, output: str, source: str = DETECTIONS) -> None:
-    parser.add_argument("source", type=Path, help=source)
+def add_source(parser: ArgumentParser, output: str, source: str = DETECTIONS) -> None:
+    parser.add_argument("source", help=source)
     parser.add_argument("-o", "--output", type=Path, required=True, help=output)
-    parser.add_argument("--video", type=Path, help="the detections' video, as a file or a folder of images")
+    parser.add_argument("--video", type=Path, help="the boxes' video, as a file or a folder of images")
+    add_rate_and_size(parser)
+    parser.set_defaults(weights=None, backbone=None, detector=None, classes=None)
+
+
+def add_rate_and_size(parser: ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, help="frames a second (default: from the video or seqinfo.ini)")
     parser.add_argument("--size", type=_size, metavar="WxH", help="the picture's size (default: from the same)")
+
+
+def add_detector(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("detector options, for a video").add_argument
+    add("--detector", metavar="MODEL", help="a Hugging Face model's name or folder (default: motion, the built-in one)")
+    add("--classes", nargs="+", metavar="NAME", help="the model's classes to keep, by name or number (default: all)")
+
+
+def add_tracking(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--scene", type=Path, help="the camera's scene, from `osmo learn` (default: learned, unless online)")
+    add("--online", action=BooleanOptionalAction, help="let no frame's result depend on later ones")
+    parser.set_defaults(online=False)
+    add_appearance(parser)
+    add_config(parser)
+
+
+def add_config(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("tracker options").add_argument
     add("--max-lost-s", type=float, metavar="S", help="how long an unseen object keeps its id (default: %(default)s)")
     add("--max-hidden-s", type=float, metavar="S", help="the same behind an obstacle (default: %(default)s)")
@@ -71,10 +98,29 @@ def appearance_of(options: Namespace) -> Appearance:
     return network_of(options)
 
 
-def recording_of(options: Namespace, refines: bool = False, detections: Path | None = None) -> Recording:
-    return Recording.open(
-        options.source, options.fps, options.video, options.size, None, config_of(options), refines, detections
-    )
+def detector_of(options: Namespace) -> Detector | None:
+    if options.detector in (None, "motion"):
+        if options.classes:
+            raise ValueError("the built-in detector knows no classes; --classes needs a model as --detector")
+        return cast(str | None, options.detector)
+    classes = options.classes and tuple(name for given in options.classes for name in given.split(","))
+    return _model(str(options.detector), classes, options.device, config_of(options).score_thresholds[0])
+
+
+@lru_cache(1)  # a batch's worker loads it once
+def _model(name: str, classes: tuple[str, ...] | None, device: str, least_score: float) -> Detector:
+    from osmo_fast.detectors import HubDetector  # here, so that tracking boxes does not import OpenCV
+
+    return HubDetector(name, classes, device, least_score)
+
+
+def footage_of(options: Namespace) -> Path | None:
+    return find_footage(as_path(options.source), options.detector is not None)
+
+
+def recording_of(options: Namespace, online: bool = False) -> Recording:
+    given = options.source, options.fps, options.video, options.size, None, config_of(options)
+    return open_source(*given, detector_of(options), options.device, online)
 
 
 def config_of(options: Namespace) -> Config:
@@ -83,6 +129,8 @@ def config_of(options: Namespace) -> Config:
 
 def check_paths(options: Namespace, inputs: Iterable[Path | None], outputs: Iterable[Path | None] = ()) -> None:
     """Refuse outputs that would overwrite the recording's files, the further `inputs`, or each other."""
-    source = find_detections(options.source)
-    given = source, find_seqinfo(source), options.video or find_video(options.source), options.weights, options.backbone
-    check_outputs(filter(None, [options.output, *outputs]), filter(None, [*given, *inputs]))
+    given = [options.video, options.weights, options.backbone, getattr(options, "settings", None), *inputs]
+    if not is_live(options.source):
+        source = footage_of(options) or find_detections(Path(options.source))
+        given += [source, find_seqinfo(source), find_video(Path(options.source))]
+    check_outputs(filter(None, [options.output, *outputs]), filter(None, given))

@@ -1,21 +1,34 @@
 """Repair the identities in another tracker's output."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from osmo_fast.cli import track
-from osmo_fast.cli.options import check_paths, recording_of
+from osmo_fast import running
+from osmo_fast.cli import results
+from osmo_fast.cli.options import add_source, add_tracking, appearance_of, check_paths, config_of
+from osmo_fast.recording import Recording
+from osmo_fast.scene.model import as_scene
 
-EXAMPLE = "example: osmo refine bytetrack.txt --video camera.mp4 --detections det.txt -o repaired.txt"
+EXAMPLES = [
+    "bytetrack.txt --fps 30 -o repaired.txt",
+    "norfair.txt --video camera.mp4 --detections det.txt -o repaired.txt",
+]
 
 
 def add_options(parser: ArgumentParser) -> None:
-    track.add_options(parser, "a tracker's output, as MOTChallenge text")
+    add_source(parser, "the repaired tracks", "a tracker's output, as MOTChallenge text")
     parser.add_argument(
         "--detections", type=Path, help="what that tracker was given: shows its made-up and missed boxes"
     )
+    results.add_options(parser)
+    add_tracking(parser)
 
 
 def run(options: Namespace) -> None:
-    check_paths(options, [options.scene, options.detections])
-    track.write(recording_of(options, refines=True, detections=options.detections), options)
+    check_paths(options, [options.scene, options.detections], results.further_paths(options))
+    given = options.source, options.fps, options.video, options.size, None, config_of(options)
+    recording = Recording.open(*given, refines=True, detections=options.detections)
+    results.prepare(recording, options)
+    outcome = running.run(recording, as_scene(options.scene), options.online, appearance_of(options), options.device)
+    print(f"{results.write(recording, outcome, options)}: {options.output}", file=sys.stderr)

@@ -2,17 +2,19 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
 from pathlib import Path
 
-from osmo_fast import evaluate
+from osmo_fast.cli.messages import as_table
+from osmo_fast.metrics.evaluate import evaluate, tally_folder
+from osmo_fast.metrics.scores import scores_of
 
-EXAMPLE = "example: osmo eval tracks.txt --gt gt.txt --json"
+EXAMPLES = ["tracks.txt --gt gt.txt --json", "results/ --gt MOT17/train"]
+COMBINED = "COMBINED"
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("tracks", type=Path, help="MOTChallenge text")
-    parser.add_argument("--gt", type=Path, required=True, help="the ground truth, as MOTChallenge text")
+    parser.add_argument("tracks", type=Path, help="MOTChallenge text, or a folder with NAME.txt for each sequence")
+    parser.add_argument("--gt", type=Path, required=True, help="the same, or a folder with NAME/gt/gt.txt for each")
     parser.add_argument("--json", action="store_true", help="print one JSON object, not a table")
     parser.add_argument(
         "--classes", type=int, nargs="+", metavar="C", help="truth classes to score (default: 1, or the only one)"
@@ -23,11 +25,11 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    scores = evaluate(options.tracks, options.gt, classes=options.classes, distractors=options.distractors)
-    print(json.dumps(scores) if options.json else as_table(scores))
-
-
-def as_table(scores: Mapping[str, float]) -> str:
-    cells = {name: str(value) if isinstance(value, int) else f"{value:.1f}" for name, value in scores.items()}
-    widths = [max(len(name), len(cell)) for name, cell in cells.items()]
-    return "\n".join("  ".join(map(str.rjust, line, widths)) for line in (cells.keys(), cells.values()))
+    if not options.tracks.is_dir():
+        scores = evaluate(options.tracks, options.gt, classes=options.classes, distractors=options.distractors)
+        print(json.dumps(scores) if options.json else as_table(scores))
+        return
+    tallies = tally_folder(options.tracks, options.gt, options.classes, options.distractors)
+    each, combined = {name: scores_of(tally) for name, tally in tallies.items()}, scores_of(*tallies.values())
+    rows = [{"Sequence": name, **scores} for name, scores in [*each.items(), (COMBINED, combined)]]
+    print(json.dumps({**combined, "sequences": each}) if options.json else as_table(*rows))

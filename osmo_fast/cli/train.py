@@ -1,29 +1,39 @@
-"""Train the appearance network: with labels in the paper's three stages, or with none on one camera's own tracks."""
+"""Train the appearance network, with labels or on one camera's own tracks."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 
 from osmo_fast.appearance.choice import TRAINING_STEPS
-from osmo_fast.cli.options import add_network, add_recording, check_paths, network_of, recording_of
+from osmo_fast.cli.options import (
+    add_config,
+    add_detector,
+    add_network,
+    add_source,
+    check_paths,
+    network_of,
+    recording_of,
+)
 from osmo_fast.config import check_number
 from osmo_fast.io.output import check_outputs
-from osmo_fast.io.sequence import find_video
+from osmo_fast.io.sequence import as_path, find_video
 
-EXAMPLE = (
-    "examples: osmo train det.txt --video camera.mp4 -o camera.safetensors; "
-    "osmo train gt.txt --labels --video camera.mp4 -o people.safetensors; "
-    "osmo train people/ --labels -o people.safetensors"
-)
+EXAMPLES = [
+    "det.txt --video camera.mp4 -o camera.safetensors",
+    "gt.txt --labels --video camera.mp4 -o people.safetensors",
+    "people/ --labels -o people.safetensors",
+]
 
 
 def add_options(parser: ArgumentParser) -> None:
-    add_recording(parser, "the weights. A run that was stopped goes on from OUTPUT.checkpoint")
+    add_source(parser, "the weights. A run that was stopped goes on from OUTPUT.checkpoint")
     parser.add_argument(
         "--labels", action="store_true", help="SOURCE is MOTChallenge ground truth, or has a folder for each identity"
     )
     parser.add_argument("--steps", type=int, default=TRAINING_STEPS, help="in each stage (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="decides the held-out identities and every draw")
+    add_detector(parser)
     add_network(parser)
+    add_config(parser)
 
 
 def run(options: Namespace) -> None:
@@ -33,6 +43,7 @@ def run(options: Namespace) -> None:
 
     check_number("--steps", options.steps, 1, 1e9)
     check_number("--seed", options.seed, 0, 2**32)
+    options.source = as_path(options.source)
     checkpoint = options.output.with_name(f"{options.output.name}.checkpoint")
     if options.labels and (options.source / "gt" / "gt.txt").is_file():
         options.video, options.source = options.video or find_video(options.source), options.source / "gt" / "gt.txt"

@@ -1,6 +1,5 @@
 """Pictures and masks in files."""
 
-import re
 from pathlib import Path
 
 import cv2
@@ -9,19 +8,8 @@ import numpy as np
 from osmo_fast.arrays import Bytes, Flags
 from osmo_fast.io.output import replacing
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+REDUCED_PX = 640  # the longer side at which motion and colour are judged
 LOSSY, NOISE = {".jpg", ".jpeg", ".webp"}, 0.25  # these leave up to this share of a shape's brightness around it
-
-
-def images_in(folder: Path) -> list[Path]:
-    """A folder's pictures, in the order of the numbers in their names."""
-    return sorted(
-        (file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] != "."), key=_by_number
-    )
-
-
-def _by_number(path: Path) -> list[int | str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
 
 
 def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:
@@ -32,7 +20,15 @@ def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:
     return np.asarray(image)
 
 
+def reduced_size(size: tuple[int, int]) -> tuple[int, int]:
+    """A picture's size over the least whole number that brings it within REDUCED_PX."""
+    step = -(-max(size) // REDUCED_PX)
+    return -(-size[0] // step), -(-size[1] // step)
+
+
 def shrunk(image: Bytes, size: tuple[int, int]) -> Bytes:
+    if image.shape[1] > 2 * size[0]:  # averaging is quick only by halves, and sixteen samples a pixel are enough
+        image = np.asarray(cv2.resize(image, (2 * size[0], 2 * size[1])))
     return image if image.shape[1::-1] == size else np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
 
 

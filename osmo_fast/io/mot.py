@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Floats, Ints, Table
 from osmo_fast.io.output import replacing
+from osmo_fast.io.sequence import as_path
+from osmo_fast.io.tables import TRACK_LAYOUTS, Layout, format_of
 from osmo_fast.io.text import NumberFile
 
 LARGEST_WHOLE = 2.0**53  # up to here float64 holds every whole number
 LEAST_COLUMNS = 6
 LAYOUT = "frame, id, left, top, width, height[, score, ...]"
-_ROWS_PER_WRITE = 50_000
-_LINE = b"%d,%d,%.8g,%.8g,%.8g,%.8g,%.6g,-1,-1,-1\n"
 
 # Header names that say what a column is, by the column where each belongs. None belongs nowhere.
 _PLACES = {
@@ -33,7 +33,7 @@ _PLACES = {
 
 def read_mot(path: str | PathLike[str]) -> Floats:
     """Read a MOTChallenge text file into float64 (N, 7 or more), in the file's order. A missing score reads as 1."""
-    file = NumberFile(Path(path))
+    file = NumberFile(as_path(path))
     if len(file.names) >= LEAST_COLUMNS:
         _check_header(file)
     elif file.names and not len(file.rows):
@@ -58,12 +58,27 @@ def has_classes(rows: Floats) -> bool:
 
 def write_mot(path: str | PathLike[str], rows: ArrayLike) -> None:
     """Write rows as MOTChallenge text, with -1 in the last three columns. The file appears whole or not at all."""
-    table = as_rows(np.asarray(rows), "rows")[:, :7]
-    check_unique_ids(table[table[:, 1] >= 0], "`rows`")
-    with replacing(Path(path)) as file:
-        for first in range(0, len(table), _ROWS_PER_WRITE):
-            part = table[first : first + _ROWS_PER_WRITE]
-            file.write(_LINE * len(part) % tuple(part.ravel().tolist()))
+    write_table(Path(path), as_rows(np.asarray(rows), "rows"), TRACK_LAYOUTS["mot"])
+
+
+def write_tracks(path: str | PathLike[str], rows: ArrayLike, times: ArrayLike, format: str | None = None) -> None:
+    """Write `track`'s result as "csv", "jsonl" or "mot"; by default as the suffix says. `times` are the rows'."""
+    layout = TRACK_LAYOUTS.get(format or format_of(Path(path)))
+    table, times_s = as_rows(np.asarray(rows), "rows"), np.asarray(times, np.float64)
+    if layout is None:
+        raise ValueError(f"`format` is {format!r}; pass one of {', '.join(TRACK_LAYOUTS)}")
+    if times_s.shape != (len(table),) or not np.isfinite(times_s).all():
+        raise ValueError(f"`times` has shape {times_s.shape}; pass a finite time for each of the {len(table):,} rows")
+    if layout is not TRACK_LAYOUTS["mot"]:
+        table = np.column_stack([table[:, :7], table[:, 7] if has_classes(table) else -np.ones(len(table)), times_s])
+    write_table(Path(path), table, layout)
+
+
+def write_table(path: Path, table: Floats, layout: Layout) -> None:
+    check_unique_ids(table[table[:, 1] >= 0, :2], "`rows`")
+    with replacing(path) as file:
+        layout.start(file)
+        layout.write(file, table)
 
 
 def check_unique_ids(rows: Floats, name: str) -> None:

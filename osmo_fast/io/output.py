@@ -29,10 +29,10 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` once it is complete."""
+def replacing(path: Path, live: bool = False) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` once it is complete. A `live` one does so at once."""
     check_outputs([path])
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+    if live or (path.exists() and not path.is_file()):  # a pipe or a device must not be replaced
         with path.open("wb") as file:
             yield file
         return

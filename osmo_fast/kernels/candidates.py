@@ -9,7 +9,7 @@ from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
 from osmo_fast.kernels.matching import other_class
 from osmo_fast.kernels.obstacles import in_search_area
-from osmo_fast.kernels.records import CANDIDATE, NO_CLASS
+from osmo_fast.kernels.records import CANDIDATE, NO_CLASS, ODD_SIZE
 from osmo_fast.kernels.state import State, has_memories
 
 PATIENCE_S, PATIENCE_HITS = 1.0, 4  # an unbroken run this long is an object, whatever the evidence
@@ -64,6 +64,7 @@ def is_proven(state: State, track: Record, dt: float, awaited: bool) -> bool:
     if _oddness(state, track) < ODD or track.age_s >= ODD_PATIENCE_S:
         return True
     speed = track.x.speed**2 / track.x.speed_var + track.y.speed**2 / track.y.speed_var
+    state.fates[unsigned(track.source)] = ODD_SIZE  # which is the reason, if it stays a candidate
     return bool(speed > MOVING * track.y.size**2)
 
 

@@ -7,7 +7,7 @@ from osmo_fast.kernels import grid as grids
 from osmo_fast.kernels.jit import kernel
 from osmo_fast.kernels.lowlevel import clip, greater, lesser, unsigned
 from osmo_fast.kernels.obstacles import HIDDEN, IGNORED, covered
-from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.kernels.records import IN_IGNORED_ZONE, NO_CLASS, TOO_FAINT, UNUSABLE
 from osmo_fast.kernels.state import SPARE_SLOTS, State
 
 MOST_DETECTIONS = 100_000
@@ -59,7 +59,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         width, height = right - left, bottom - top
         finite = abs(left) + abs(top) + width + height + 0.0 * (score + label) < LARGEST
         if not (finite & (width > SMALLEST) & (height > SMALLEST)):
-            notices = BAD_ROW
+            notices, state.fates[index] = BAD_ROW, UNUSABLE
             continue
         if rows.shape[1] > HINT and rows[index, HINT] >= 0.0:  # another tracker's scores say little, or nothing
             sureness = 1.0
@@ -73,7 +73,8 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         detection.rival, detection.claimant, detection.taken = 0.0, -1, False
         grids.add(state.grid, count, x, y, height)
         ignored = k.map_layers > IGNORED and covered(state, IGNORED, x, y, width, height) > HIDDEN
-        count += (sureness >= k.keep_score) & (not ignored)
+        fate = state.fates[index] = IN_IGNORED_ZONE if ignored else TOO_FAINT * (sureness < k.keep_score)
+        count += fate == 0
     grids.sort(state.grid, count)
 
     if not k.scale_known and (least < 0.0 or most > 1.0):

@@ -41,6 +41,7 @@ def _expect(note: Record, track: Record, footage: Record, k: Record) -> None:
     var_x, var_y = (track.x.var + noise_x) * widening, (track.y.var + noise_y) * widening
     per_area = 1.0 / track.y.size**2
     note.reach_x, note.reach_y = gate(track, var_x, var_y)
+    note.id = track.id
     note.weight_x, note.weight_y, note.grouped = per_area / var_x, per_area / var_y, False
     # Time unseen makes a track vague, and that costs. A low frame rate does too, but that must not forbid a match.
     note.vagueness = lesser(k.vagueness_cost * rough_log(var_x * var_y / (noise_x * noise_y)), VAGUEST + track.misses)

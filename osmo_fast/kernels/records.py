@@ -95,6 +95,7 @@ NOTE = _record(
     weight_x=REAL,  # squared deviations for each squared pixel of error
     weight_y=REAL,
     vagueness=REAL,  # the cost of any match
+    id=WHOLE,  # as the frame began
     pull=REAL,  # the exponent of its strongest attraction
     listed=np.uint32,  # where the detections in its gate end, in the grid's list
     merged=np.bool_,  # whether it overlaps another box by more than attraction allows
@@ -162,6 +163,9 @@ MEMORY = _record(first_weight=REAL, latest_weight=REAL, key=WHOLE, linked=np.boo
 # a candidate. And its id plus 1, or 0.
 GLANCE = _record(weight=REAL, foreground=REAL, evidence=REAL, hint=WHOLE)
 
+# What became of one of the caller's rows.
+TAKEN_IN, UNUSABLE, TOO_FAINT, IN_IGNORED_ZONE, ODD_SIZE = range(5)
+
 # The frame in hand.
 TURN = _record(
     eye=WHOLE,  # the address of the osmo::Eye that has its picture, or 0
@@ -169,6 +173,8 @@ TURN = _record(
     paused=np.bool_,  # in LINK, for a second opinion
     survey=np.bool_,
     dt=REAL,
+    rows=WHOLE,  # of the caller
+    tracks=WHOLE,  # as it began
     detections=WHOLE,
     newcomers=WHOLE,
     notices=WHOLE,

@@ -46,7 +46,7 @@ HEAD = np.dtype(
 _PROGRESS_AT, _FOOTAGE_AT, _SIZES_AT, _GRID_AT, _SIGHT_AT, _TURN_AT = (HEAD.fields[name][1] for name in HEAD.names[1:])  # type: ignore[index]
 HEAD_BYTES = HEAD.itemsize
 
-_U32, _I32, _F32, _F64 = map(np.dtype, (np.uint32, np.int32, np.float32, np.float64))
+_U8, _U32, _I32, _F32, _F64 = map(np.dtype, (np.uint8, np.uint32, np.int32, np.float32, np.float64))
 # The per-object regions, in order: an element's type, and how many a slot has.
 _REGIONS = (
     (TRACK, 1),
@@ -57,6 +57,7 @@ _REGIONS = (
     *((_U32, 1), (_U32, PAIRS_PER_ROW), (_F64, PAIRS_PER_ROW), (_I32, 1), (_F64, SCRATCH_PER_COLUMN)),
     (MEMORY, 1),
     (GLANCE, 1),
+    (_U8, 1),
 )
 _COUNTS = tuple(count for _, count in _REGIONS)
 OFFSETS = tuple(accumulate((dtype.itemsize * count for dtype, count in _REGIONS), initial=0))
@@ -76,13 +77,15 @@ class State(NamedTuple):
     detections: Records
     chosen: Ints  # scratch: a list of tracks
     notes: Records
+    fates: Bytes  # of the caller's rows
     grid: Grid
     pairs: Pairs
     maps: Ints  # (layers * rows * columns) int32: the scene's summed-area tables
     album: Album
 
 
-TRACKS, CHOSEN, PAIR_STARTS, PAIR_COLUMNS, PAIR_COSTS, MEMORIES, GLANCES = 0, 2, 10, 11, 12, 15, 16
+TRACKS, DETECTIONS, CHOSEN, NOTES = range(4)
+PAIR_STARTS, PAIR_COLUMNS, PAIR_COSTS, MEMORIES, GLANCES, FATES = 10, 11, 12, 15, 16, 17
 
 
 def region(buffer: Bytes, capacity: int, index: int) -> Records:
@@ -114,9 +117,10 @@ def open_state(buffer: Bytes) -> State:
         view(buffer, (_TURN_AT, 1), TURN),
         view(buffer, (_SIZES_AT, SIZE_FITS), SIZE_FIT),
         view(buffer, _region(n, _PLACES[TRACKS]), TRACK),
-        view(buffer, _region(n, _PLACES[1]), DETECTION),
+        view(buffer, _region(n, _PLACES[DETECTIONS]), DETECTION),
         view(buffer, _region(n, _PLACES[CHOSEN]), _U32),
-        view(buffer, _region(n, _PLACES[3]), NOTE),
+        view(buffer, _region(n, _PLACES[NOTES]), NOTE),
+        view(buffer, _region(n, _PLACES[FATES]), _U8),
         Grid(
             view(buffer, (_GRID_AT, 1), FRAME),
             view(buffer, _region(n, _PLACES[4]), POINT),

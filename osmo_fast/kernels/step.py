@@ -91,6 +91,7 @@ def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
     if state.footage[0].x.noise == 0.0:
         footage.start(state.footage[0], k)
     dt = turn.dt = time_step(progress, timestamp, k)
+    turn.rows, turn.tracks = len(rows), progress.tracks
     detections, turn.notices = take_in(state, rows)
     progress.since_survey_s = progress.since_survey_s + dt if progress.tracks else 0.0
     turn.detections, turn.survey = detections, progress.since_survey_s >= SURVEY_S and detections > 0

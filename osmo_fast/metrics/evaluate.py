@@ -1,17 +1,21 @@
 """From two tables to their scores: which rows count, and which excuse a box."""
 
+import warnings
 from collections.abc import Collection
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
 from osmo_fast.arrays import Flags, Floats, Table
 from osmo_fast.io.mot import as_rows, check_unique_ids
+from osmo_fast.io.sequence import find_truth
 from osmo_fast.kernels.pairing import best_matching
 from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, find_overlaps
-from osmo_fast.metrics.scores import Comparison
+from osmo_fast.metrics.scores import Comparison, Tally, scores_of
+from osmo_fast.progress import progress
 
-METRICS = ("HOTA", "MOTA", "MOTP", "IDF1", "IDP", "IDR", "MT", "ML", "FP", "FN", "IDSW", "FM")
+Classes = Collection[int] | None
 PEDESTRIAN = 1
 MOT17_DISTRACTORS = (2, 7, 8, 12)  # person on a vehicle, static person, distractor, reflection
 
@@ -20,14 +24,14 @@ def evaluate(
     tracks: Table,
     truth: Table,
     *,
-    classes: Collection[int] | None = None,
-    distractors: Collection[int] | None = None,
+    classes: Classes = None,
+    distractors: Classes = None,
 ) -> dict[str, float]:
     """Score tracks against ground truth.
 
     Args:
         tracks, truth: MOTChallenge files or rows. Truth rows with 0 in column 7 are not scored.
-            Truth of 8 or 9 columns has a class in column 8.
+            Truth of 8 or 9 columns has a class in column 8. Or folders of sequences, whose scores are combined.
         classes: The truth classes to score. By default pedestrians (1), or the only class there is.
         distractors: Truth classes that excuse a box matched to them. By default MOT17's when pedestrians
             alone are scored, and otherwise none.
@@ -40,6 +44,30 @@ def evaluate(
     >>> scores["MOTA"], scores["FN"]
     (75.0, 1)
     """
+    if isinstance(tracks, str | PathLike) and isinstance(truth, str | PathLike) and Path(tracks).is_dir():
+        return scores_of(*tally_folder(Path(tracks), Path(truth), classes, distractors).values())
+    return scores_of(tally(tracks, truth, classes, distractors))
+
+
+def tally_folder(tracks: Path, truth: Path, classes: Classes, distractors: Classes) -> dict[str, Tally]:
+    """Each NAME.txt or NAME.csv of `tracks` against NAME/gt/gt.txt or NAME.txt of `truth`."""
+    known = {path.stem if path.is_file() else path.name for path in truth.iterdir()}
+    files = sorted(path for path in tracks.iterdir() if path.suffix in (".csv", ".txt") and path.name[0] != ".")
+    pairs = {file.stem: (file, found) for file in files if (found := find_truth(truth, file.stem))}
+    if not pairs:
+        raise ValueError(f"no NAME.txt in {tracks} has a NAME/gt/gt.txt or NAME.txt in {truth}")
+    untracked = {
+        name for name in known if find_truth(truth, name) not in (None, *(found for _, found in pairs.values()))
+    }
+    for lack, names in ("ground truth", {file.stem for file in files} - set(pairs)), ("tracks", untracked):
+        if names:
+            warnings.warn(f"not scored, for want of {lack}: {', '.join(sorted(names))}", stacklevel=3)
+    return {name: tally(*pairs[name], classes, distractors) for name in progress(pairs, "Scoring", unit="sequence")}
+
+
+def tally(tracks: Table, truth: Table, classes: Classes = None, distractors: Classes = None) -> Tally:
+    if isinstance(truth, str | PathLike) and Path(truth).is_dir():
+        truth = Path(truth, "gt", "gt.txt")
     track_rows, truth_rows = _load(tracks, "tracks"), _load(truth, "truth")
     track_rows = track_rows[np.lexsort((track_rows[:, 2], track_rows[:, 0]))]
     truth_rows = truth_rows[np.argsort(truth_rows[:, 0], kind="stable")]
@@ -53,9 +81,7 @@ def evaluate(
     overlaps = overlaps.where(scored[overlaps.truth] & kept[overlaps.track])
     overlaps = Overlaps((scored.cumsum() - 1)[overlaps.truth], (kept.cumsum() - 1)[overlaps.track], overlaps.iou)
 
-    comparison = Comparison(truth_rows[scored, :2], track_rows[kept, :2], overlaps)
-    scores = comparison.hota() | comparison.clear() | comparison.identity()
-    return {name: scores[name] for name in METRICS}
+    return Comparison(truth_rows[scored, :2], track_rows[kept, :2], overlaps).tally()
 
 
 def _load(table: Table, argument: str) -> Floats:
@@ -68,7 +94,7 @@ def _load(table: Table, argument: str) -> Floats:
     return rows
 
 
-def _roles(truth: Floats, classes: Collection[int] | None, distractors: Collection[int] | None) -> tuple[Flags, Flags]:
+def _roles(truth: Floats, classes: Classes, distractors: Classes) -> tuple[Flags, Flags]:
     """Flag the rows that are scored, and those that excuse a box."""
     marked = truth[:, 6] != 0
     if truth.shape[1] not in (8, 9):

@@ -1,7 +1,7 @@
 """HOTA (Luiten et al. 2021), CLEAR MOT (Bernardin and Stiefelhagen 2008) and identity scores (Ristani et al. 2016)."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numba import types
@@ -15,6 +15,27 @@ from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps
 HOTA_THRESHOLDS = np.arange(0.05, 0.99, 0.05)
 STAY_BONUS = 1000.0  # CLEAR keeps the last frame's pair before it looks at overlap
 MOSTLY_TRACKED, MOSTLY_LOST = 0.8, 0.2
+Tally = dict[str, Any]  # a sequence's counts, which add up over sequences
+
+
+def scores_of(*tallies: Tally) -> dict[str, float]:
+    """Of one sequence, or of several as TrackEval combines them."""
+    total = {name: sum(tally[name] for tally in tallies) for name in tallies[0]}
+    truths, tracks, hits, right = total["truths"], total["tracks"], total["hits"], 100 * total["right"]
+    return {
+        "HOTA": 100 * float(np.sqrt(total["association"] / np.maximum(1, truths + tracks - total["matches"])).mean()),
+        "MOTA": 100 * (2 * hits - tracks - total["IDSW"]) / truths if truths else 0.0,
+        "MOTP": 100 * total["overlap"] / max(1, hits),
+        "IDF1": right / max(1, (truths + tracks) / 2),
+        "IDP": right / max(1, tracks),
+        "IDR": right / max(1, truths),
+        "MT": total["MT"],
+        "ML": total["ML"],
+        "FP": tracks - hits,
+        "FN": truths - hits,
+        "IDSW": total["IDSW"],
+        "FM": total["FM"],
+    }
 
 
 class Comparison:
@@ -33,7 +54,15 @@ class Comparison:
         distinct, pair = np.unique(keys, return_inverse=True)
         return distinct // width, distinct % width, pair
 
-    def hota(self) -> dict[str, float]:
+    def tally(self) -> Tally:
+        return (
+            {"truths": len(self.truth_id), "tracks": len(self.track_id)}
+            | self._hota()
+            | self._identity()
+            | self._clear()
+        )
+
+    def _hota(self) -> Tally:
         truth, track, iou = self.overlaps
         truth_id, track_id, pair = self._id_pairs
         lengths = self.truth_length[truth_id] + self.track_length[track_id]
@@ -45,36 +74,25 @@ class Comparison:
         counts = np.bincount(pair[chosen] * levels + passed, minlength=len(lengths) * levels).reshape(-1, levels)
         matches = counts[:, :0:-1].cumsum(axis=1)  # (P, thresholds)
         association = (matches**2 / np.maximum(1, lengths[:, None] - matches)).sum(axis=0)
-        union = len(self.truth_id) + len(self.track_id) - matches.sum(axis=0)
-        return {"HOTA": 100 * float(np.sqrt(association / np.maximum(1, union)).mean())}
+        return {"association": association, "matches": matches.sum(axis=0)}
 
-    def identity(self) -> dict[str, float]:
+    def _identity(self) -> Tally:
         truth_id, track_id, pair = self._id_pairs
         together = np.bincount(pair[self.overlaps.iou >= MATCH_IOU], minlength=len(truth_id)).astype(np.float64)
-        right = 100 * float(together[best_matching(truth_id, track_id, together)].sum())
-        truths, tracks = len(self.truth_id), len(self.track_id)
-        return {
-            "IDF1": right / max(1, (truths + tracks) / 2),
-            "IDP": right / max(1, tracks),
-            "IDR": right / max(1, truths),
-        }
+        return {"right": float(together[best_matching(truth_id, track_id, together)].sum())}
 
-    def clear(self) -> dict[str, float]:
+    def _clear(self) -> Tally:
         matched, steps = self._clear_matches()
         order = np.argsort(self.truth_id[matched.truth], kind="stable")
         person, track_id = self.truth_id[matched.truth[order]], self.track_id[matched.track[order]]
         again = np.diff(person) == 0
         switches = int((again & (np.diff(track_id) != 0)).sum())
         share = np.bincount(person, minlength=len(self.truth_length)) / self.truth_length
-        hits, truths = len(person), len(self.truth_id)
-        false = len(self.track_id) - hits
         return {
-            "MOTA": 100 * (hits - false - switches) / truths if truths else 0.0,
-            "MOTP": 100 * float(matched.iou.sum()) / max(1, hits),
+            "hits": len(person),
+            "overlap": float(matched.iou.sum()),
             "MT": int((share > MOSTLY_TRACKED).sum()),
             "ML": int((share < MOSTLY_LOST).sum()),
-            "FP": false,
-            "FN": truths - hits,
             "IDSW": switches,
             "FM": int((again & (np.diff(steps[order]) > 1)).sum()),
         }

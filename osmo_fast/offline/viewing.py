@@ -26,6 +26,8 @@ def view(
     foreground = np.full(count if colour or embeddings is not None else 0, np.nan, np.float32)
     if not colour:
         return scene or _learn(recording, None, device), None if embeddings is None else (embeddings, foreground)
+    assert recording.video is not None
+    recording = replace(recording, video=recording.video.reduced())
     model = Colour(recording.fps, recording.config, scene.appearance if scene else {})
     looks = _room_for_looks(count) if embeddings is None else embeddings
 

@@ -75,7 +75,10 @@ def learn(
     size = check_size(known_size) if known_size else _extent(recording.rows)
     ignore = None if ignore is None else _fitted(ignore, size, "ignore")
     scene = Scene(np.zeros(size[::-1], bool) if obstacles is None else _fitted(obstacles, size, "obstacles"), ignore)
-    scale = min(1.0, LONGEST_SIDE_PX[recording.video is not None] / max(size))
+    longest = (
+        LONGEST_SIDE_PX[False] if recording.video is None else min(LONGEST_SIDE_PX[True], max(recording.video.size))
+    )
+    scale = min(1.0, longest / max(size))
     small = scaled_size(size, scale)
 
     traffic, sizes = _track(recording, scene, scale)

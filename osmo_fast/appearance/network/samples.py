@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from osmo_fast.appearance.network.backbone import crop
 from osmo_fast.appearance.network.heads import LONGEST_TRACK
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints
-from osmo_fast.io.images import images_in, read_image
+from osmo_fast.io.images import read_image
+from osmo_fast.io.sequence import images_in
 from osmo_fast.recording import Recording
 
 CROPS_PER_S, SPELL_S = 8.0, 30.0  # of a track. Footage with too many is taken in spells, evenly spread.
@@ -121,7 +121,7 @@ def _from_rows(recording: Recording, rows: Floats, most: int, labelled: bool) ->
     rows = rows[np.argsort(rows[:, 0], kind="stable")[:most]]
     recording = replace(recording, rows=rows, refines=False)
     boxes, pictures = recording.video_scale * recording.detections()[:, :4], []
-    for _, frame, index in tqdm(recording.shots(), "Cropping", recording.last_frame, False, disable=None, unit="frame"):
+    for _, frame, index in recording.shots():
         pictures += [crop(frame, box) for box in boxes[index]]
 
     kept = np.flatnonzero([picture is not None for picture in pictures])

@@ -15,6 +15,7 @@ from osmo_fast.appearance.network.heads import WIDTH, Heads
 from osmo_fast.appearance.network.samples import LEAST_CROPS, Pairs, Samples, nearest
 from osmo_fast.appearance.whitening import Scatter
 from osmo_fast.arrays import Ints
+from osmo_fast.progress import progress
 
 LEAST_IDENTITIES = 6
 HELD_OUT = 0.2  # of the identities
@@ -81,7 +82,7 @@ class Training:
         return self._embed(numbers) if frozen else self.backbone(self.samples.crops(numbers))
 
     def _embed(self, numbers: Ints) -> tuple[Tensor, Tensor]:
-        firsts = tqdm(range(0, len(numbers), BATCH), "Embedding", leave=False, disable=None, unit="batch")
+        firsts = progress(range(0, len(numbers), BATCH), "Embedding", unit="batch")
         pooled, maps = zip(
             *(self.backbone.features(self.samples.crops(numbers[k : k + BATCH])) for k in firsts), strict=True
         )

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from osmo_fast.appearance.choice import HEADS, Network
 from osmo_fast.appearance.network.backbone import Backbone
 from osmo_fast.appearance.network.heads import Heads
-from osmo_fast.devices import check_device
+from osmo_fast.devices import torch_device
 from osmo_fast.io.output import replacing
 
 HUB_MODEL = "timm/resnet18.a1_in1k"
@@ -23,14 +23,6 @@ UNTRAINED = (
     "the network has no trained heads. Fit them to this camera with `osmo learn --appearance network` and pass that "
     "scene, or run `osmo train` and pass its `weights` (--weights)"
 )
-
-
-def pick_device(device: str) -> torch.device:
-    check_device(device)
-    picked = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)
-    if picked.type == "cuda" and (picked.index or 0) >= torch.cuda.device_count():
-        raise ValueError(f"`device` is {device!r}, but PyTorch finds {torch.cuda.device_count()} GPUs; pass 'cpu'")
-    return picked
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
@@ -102,7 +94,7 @@ def load(
     network: Network, fitted: Mapping[str, NDArray[Any]], device: str, seed: int = 0
 ) -> tuple[Backbone, Heads, bool]:
     """Return the modules, and whether the heads are trained. A file's heads come before a scene's."""
-    where, (backbone, heads) = pick_device(device), fresh(seed)
+    where, (backbone, heads) = torch_device(device), fresh(seed)
     if network.weights is not None:
         tensors, _ = read_own(Path(network.weights), "weights")
         fill(backbone, tensors, "backbone.", str(network.weights))

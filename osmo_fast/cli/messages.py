@@ -1,0 +1,63 @@
+"""What the commands say: one line at a time, and never an address, which may hold a password."""
+
+import os
+import re
+import sys
+import warnings
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from osmo_fast.io.sequence import ADDRESS
+
+FAULTS = (OSError, ValueError, ImportError, MemoryError)  # the user's to mend. Any other is a bug, with a traceback.
+USAGE_ERROR = 2
+_QUIET = {"OPENCV_LOG_LEVEL": "SILENT", "OPENCV_FFMPEG_LOGLEVEL": "-8", "TRANSFORMERS_VERBOSITY": "error"}
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=RawDescriptionHelpFormatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        say(f"error: {_plain(message)}; see `{self.prog} --help`")
+        self.exit(USAGE_ERROR)
+
+
+def say(message: str) -> None:
+    print(f"osmo: {_plain(message)}", file=sys.stderr)
+
+
+def _plain(message: str) -> str:
+    """An address may have spaces in it, so all that follows its start goes."""
+    return re.sub(rf"\b{ADDRESS.pattern}.*", "an address", " ".join(message.splitlines()), flags=re.IGNORECASE)
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return _plain(str(error) if isinstance(error, FAULTS) and str(error) else repr(error))
+
+
+@contextmanager
+def wording(warn: Callable[[str], object]) -> Iterator[None]:
+    """Pass warnings to `warn`, and keep libraries from printing their own."""
+    for name, quiet in _QUIET.items():
+        os.environ.setdefault(name, quiet)
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    with warnings.catch_warnings(action="default"):
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))  # type: ignore[assignment]
+        yield
+
+
+def as_table(*rows: Mapping[str, object]) -> str:
+    """Rows under their keys. Text is set to the left, and numbers to the right."""
+    columns = []
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = [row.get(name, "") for row in rows]
+        cells = [name, *(f"{value:.1f}" if isinstance(value, float) else str(value) for value in values)]
+        place = str.ljust if all(isinstance(value, str) for value in values) else str.rjust
+        columns.append([place(cell, max(map(len, cells))) for cell in cells])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

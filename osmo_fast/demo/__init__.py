@@ -1,0 +1,1 @@
+"""A drawn street, to show the whole product with no download."""

@@ -1,0 +1,146 @@
+"""The built-in detector: what moves against a fixed camera's background, split into objects of the usual size."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osmo_fast import _core
+from osmo_fast.arrays import Bytes, Floats, Ints
+from osmo_fast.config import FPS_LIMITS, Config, check_number
+from osmo_fast.detectors.usual import PIECE, UsualSize
+from osmo_fast.io.images import reduced_size, shrunk
+from osmo_fast.sight import as_frame
+
+LEAST_AREA_PX = 24  # of a blob
+CLEAN_FILL = 0.4  # one that fills less of its box is a group, or has a shadow
+MOST_MOVING, JUMP_S = 0.6, 0.4  # with more of the picture moving for so long, the camera or the light has jumped
+SETTLING_S = 1.2  # until then, the holes that objects left in the first frame look like objects
+SAMPLE_S = 0.1  # blobs teach the usual size this often
+# A blob that fills its convex hull this well is one object, whatever its size. Once known as one, less will do.
+SOLID, STILL_SOLID = 0.88, 0.75
+LARGER, SMALLER, SMALLEST = 1.6, 0.45, 0.08  # its box's area, in usual ones
+TALLEST_GROUP = 4.0  # in usual heights. A taller blob is one object too, or the usual size is wrong.
+WHOLE_SCORE, SURE_SCORE, MOSTLY = 0.9, 0.7, 0.5
+
+
+class Blob(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+    area: float
+    outline: Ints
+
+
+class MotionDetector:
+    """Call it with each frame of one camera, in order. It needs no training and no download, and knows no classes.
+
+    Args:
+        fps: Frames a second, for calls that give no timestamp.
+    """
+
+    def __init__(self, fps: float) -> None:
+        self._frame_s, self._clock_s = 1 / check_number("fps", fps, *FPS_LIMITS), math.nan
+        self._size, self._found_any = (0, 0), False
+
+    def __call__(self, frame: ArrayLike, timestamp: float | None = None) -> Floats:
+        """Return (N, 5) x1, y1, x2, y2, score for a BGR or grey picture. `timestamp` is in seconds."""
+        picture = as_frame(frame)
+        size = picture.shape[1], picture.shape[0]
+        small = shrunk(picture[..., :3], reduced_size(size))
+        step_s, self._clock_s = (timestamp or 0) - self._clock_s, math.nan if timestamp is None else timestamp
+        found = self._boxes(*self._learn(small, step_s if step_s > 0 else self._frame_s))
+        self._found_any |= bool((found[:, 4] >= Config.start_score).any())  # until then, faint ones continue nothing
+        found[:, :4] *= np.tile(np.divide(size, self._size), 2)
+        return found if self._found_any else found[:0]
+
+    def preview(self, frames: Sequence[Bytes], step_s: float) -> None:
+        """Learn from a recording's opening, backwards, so that those who are in its first frame are found there."""
+        for frame in reversed(frames):
+            self._learn(shrunk(frame, reduced_size((frame.shape[1], frame.shape[0]))), step_s)
+
+    def _learn(self, picture: Bytes, step_s: float) -> tuple[Bytes, list[Blob]]:
+        height, width = picture.shape[:2]
+        if (width, height) != self._size:
+            self._size, self._backdrop, self._usual = (width, height), _core.Backdrop(height, width), UsualSize(height)
+            self._unsampled_s = self._age_s = self._jumped_s = 0.0
+            self._large = self._sure = np.empty((0, 5))  # boxes of the last frame
+        mask = self._backdrop.subtract(picture if picture.shape[2:] == (3,) else np.dstack([picture] * 3), step_s)
+        self._age_s += step_s
+        self._jumped_s = self._jumped_s + step_s if cv2.countNonZero(mask) > MOST_MOVING * mask.size else 0.0
+        if self._jumped_s > JUMP_S:
+            self._backdrop, self._age_s = _core.Backdrop(height, width), 0.0
+        if self._age_s <= SETTLING_S or self._jumped_s:
+            mask[:] = 0
+        blobs = _blobs(mask)
+        self._unsampled_s += step_s
+        if self._unsampled_s >= SAMPLE_S or self._usual.fit is None:
+            self._unsampled_s = 0.0
+            for blob in blobs:
+                wide, tall = blob.right - blob.left, blob.bottom - blob.top
+                self._usual.add(
+                    blob.bottom, wide, tall, self._is_inside(blob) and blob.area >= CLEAN_FILL * wide * tall
+                )
+        return mask, blobs
+
+    def _is_inside(self, blob: Blob) -> bool:
+        return blob.left > 0 and blob.top > 0 and blob.right < self._size[0] and blob.bottom < self._size[1]
+
+    def _boxes(self, mask: Bytes, blobs: list[Blob]) -> Floats:
+        if self._usual.fit is None:
+            tallest = max((blob.bottom - blob.top for blob in blobs), default=0)
+            return _as_boxes([blob for blob in blobs if blob.bottom - blob.top >= PIECE * tallest])
+        height, slope, least, aspect = self._usual.fit
+        solid = []
+        for blob in blobs:
+            usual, tall = max(height + slope * blob.bottom, least), blob.bottom - blob.top
+            area = (blob.right - blob.left) * tall / (aspect * usual**2)
+            if tall > TALLEST_GROUP * usual or (area > SMALLEST and self._is_one(blob)):
+                solid.append((blob, area))
+        wholes = [blob for blob, area in solid if area > SMALLER]
+        for blob in wholes:
+            cv2.fillPoly(mask, [blob.outline], 0)
+        parts = _core.cover(mask, height, slope, least, aspect).astype(np.float64)
+        sure = np.vstack([parts[parts[:, 4] >= Config.start_score], _as_boxes(wholes)])
+        small = [
+            blob for blob, area in solid if area <= SMALLER and self._is_inside(blob) and not _shared(blob, sure).any()
+        ]
+        self._large = _as_boxes([blob for blob, area in solid if area > LARGER])
+        self._sure = sure[sure[:, 4] >= SURE_SCORE]
+        return np.vstack([parts, _as_boxes(wholes + small)])
+
+    def _is_one(self, blob: Blob) -> bool:
+        """Objects that were found apart in the last frame are still several, however solid they now look."""
+        solidity = blob.area / cv2.contourArea(cv2.convexHull(blob.outline))
+        if solidity < STILL_SOLID:
+            return False
+        if (_shared(blob, self._large) > MOSTLY * (blob.right - blob.left) * (blob.bottom - blob.top)).any():
+            return True
+        return bool(solidity > SOLID and (_shared(blob, self._sure) > MOSTLY * _areas(self._sure)).sum() < 2)
+
+
+def _blobs(mask: Bytes) -> list[Blob]:
+    blobs = []
+    for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if (area := cv2.contourArea(outline)) >= LEAST_AREA_PX:
+            left, top, width, height = cv2.boundingRect(outline)
+            blobs.append(Blob(left, top, left + width, top + height, area, np.asarray(outline)))
+    return blobs
+
+
+def _as_boxes(blobs: list[Blob]) -> Floats:
+    return np.array([(*blob[:4], WHOLE_SCORE) for blob in blobs]).reshape(-1, 5)
+
+
+def _areas(boxes: Floats) -> Floats:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def _shared(blob: Blob, boxes: Floats) -> Floats:
+    """The area that each box shares with a blob's."""
+    sides = (np.minimum(boxes[:, 2:4], blob[2:4]) - np.maximum(boxes[:, :2], blob[:2])).clip(0)
+    return np.asarray(sides[:, 0] * sides[:, 1])

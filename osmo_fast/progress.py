@@ -1,0 +1,17 @@
+"""Progress bars."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+PATIENCE_S = 0.5  # shorter work shows none
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None, unit: str = "frame") -> Iterable[T]:
+    """Show how far `items` have come, if standard error is a terminal."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm  # here, since importing it takes as long as many a job
+
+    return tqdm(items, label, total, leave=False, unit=unit, delay=PATIENCE_S)

@@ -1,0 +1,1 @@
+"""Drawing tracks on their video. Importing its parts imports OpenCV."""

@@ -1,0 +1,63 @@
+"""A table with a row for each track."""
+
+from pathlib import Path
+
+import numpy as np
+
+from osmo_fast.arrays import Floats
+from osmo_fast.io.output import replacing
+from osmo_fast.io.tables import as_csv, as_json_lines, format_of
+
+_END = {"frame": "%d", "time_s": "%.6f", "x": "%.8g", "y": "%.8g"}
+COLUMNS = {
+    "id": "%d",
+    **{f"{end}_{name}": form for end in ("first", "last") for name, form in _END.items()},
+    "class": "%.15g",
+    "seen_s": "%.3f",
+    "hidden_s": "%.3f",
+}
+ID, FIRST, LAST, SEEN = 0, slice(1, 5), slice(5, 10), 10  # the class is as it was last
+FIRST_TIME, LAST_TIME = 2, 6
+LEAST_WAITING = 256  # batches
+
+
+class Summary:
+    """Takes in a result a few frames at a time. Its memory grows with the tracks, and not with their length."""
+
+    def __init__(self) -> None:
+        self._parts = [np.empty((0, len(COLUMNS)))]
+
+    def add(self, rows: Floats, time_s: Floats, step_s: Floats | float) -> None:
+        """Rows as `track` returns them, with their times, and the time since the detector's look before each."""
+        x, y = (rows[:, 2:4] + rows[:, 4:6] / 2).T
+        end = rows[:, 0], time_s, x, y
+        part = np.column_stack(np.broadcast_arrays(rows[:, 1], *end, *end, rows[:, 7], step_s, step_s))
+        self._parts.append(part[rows[:, 8] >= 0])
+        if len(self._parts) > LEAST_WAITING + len(self._parts[0]) // 16:
+            self._merge()
+
+    def _merge(self) -> Floats:
+        """Until `table`, the last column holds the step before a track's first box, which is no part of its span."""
+        rows = np.vstack(self._parts)
+        order = np.argsort(rows[:, ID], kind="stable")
+        starts = np.flatnonzero(np.diff(rows[order, ID], prepend=-np.inf))
+        merged = rows[order[starts]]
+        if len(merged):
+            merged[:, LAST] = rows[order[np.roll(starts, -1) - 1], LAST]
+            merged[:, SEEN] = np.add.reduceat(rows[order, SEEN], starts)
+        self._parts = [merged]
+        return merged
+
+    def table(self) -> Floats:
+        """(T, 12), in the order of `COLUMNS`."""
+        table = self._merge().copy()
+        span_s = table[:, LAST_TIME] - table[:, FIRST_TIME]
+        table[:, SEEN] = np.minimum(table[:, SEEN] - table[:, -1], span_s).clip(0)
+        table[:, -1] = span_s - table[:, SEEN]
+        return table
+
+    def save(self, path: Path) -> None:
+        layout = (as_json_lines if format_of(path) == "jsonl" else as_csv)(COLUMNS)
+        with replacing(path) as file:
+            layout.start(file)
+            layout.write(file, self.table())

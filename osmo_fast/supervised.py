@@ -1,0 +1,47 @@
+"""`supervision.Detections` in and out. They are known by their attributes, so that library is never imported."""
+
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from osmo_fast.arrays import Floats
+from osmo_fast.kernels.records import NO_CLASS
+
+
+class Detections(Protocol):
+    xyxy: Any
+    confidence: Any
+    class_id: Any
+    tracker_id: Any
+
+    def __getitem__(self, index: Any) -> Any: ...
+
+
+D = TypeVar("D", bound=Detections)
+
+
+def is_supervised(given: object) -> bool:
+    return hasattr(given, "tracker_id") and hasattr(given, "xyxy")
+
+
+def rows_of(given: Any, with_ids: bool = False) -> Floats:
+    """(N, 6) x1, y1, x2, y2, score, class; or (N, 7), with the id before the score."""
+    if with_ids and given.tracker_id is None and len(given.xyxy):
+        raise ValueError("these Detections have no `tracker_id`; pass what the other tracker returned")
+    columns = [(given.tracker_id, -1.0)] * with_ids + [(given.confidence, 1.0), (given.class_id, NO_CLASS)]
+    rows = np.empty((len(given.xyxy), 4 + len(columns)))
+    rows[:, :4] = given.xyxy
+    for place, (values, default) in enumerate(columns, 4):
+        rows[:, place] = default if values is None else values
+    return rows
+
+
+def named(given: Any, tracks: Floats, first: int = 0) -> Any:
+    """Return those of `given` that `tracks` point to, in their order and with their ids. Indices count from `first`."""
+    index = tracks[:, 7].astype(np.intp) - first
+    own = np.flatnonzero((index >= 0) & (index < len(given.xyxy)))
+    own = own[index[own].argsort()]
+    chosen = given[index[own]]
+    chosen = type(given)(**vars(chosen)) if chosen is given else chosen  # an empty one may return itself
+    chosen.tracker_id = tracks[own, 4].astype(np.int64)
+    return chosen

@@ -1,0 +1,101 @@
+"""Running independent jobs in other processes, so that none can take another down with it."""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from importlib.util import find_spec
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+J = TypeVar("J")
+R = TypeVar("R")
+TRIES = 2  # for a job whose worker is lost
+LOST = "its worker was lost each time, perhaps for want of memory"
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENCV_FFMPEG_THREADS")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Worker:
+    """A pool of the standard library's fails all its jobs when one process dies, so each is looked after here."""
+
+    def __init__(self, function: Callable[[Any], Any], threads: int) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork is not safe beside threads
+        self.line, far_end = context.Pipe()
+        self.process = context.Process(target=_serve, args=(function, far_end), daemon=True)
+        added = {name: str(threads) for name in _THREAD_LIMITS if name not in os.environ}
+        os.environ.update(added)  # libraries read them as they load
+        with closing(far_end):
+            self.process.start()
+        for name in added:
+            del os.environ[name]
+
+    def stop(self) -> None:
+        self.line.close()
+        self.process.terminate()
+        self.process.join()
+
+
+def _serve(function: Callable[[Any], Any], line: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and passes it on
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
+    with suppress(EOFError, KeyboardInterrupt, ConnectionError):
+        while True:
+            line.send(function(line.recv()))
+    os._exit(0)  # unloading the libraries would only keep the parent waiting
+
+
+def in_processes(function: Callable[[J], R], jobs: Sequence[J], workers: int) -> Iterator[tuple[int, R | Exception]]:
+    """Yield each job's index and result as it ends. Jobs start in their order."""
+    waiting, tries = deque(range(len(jobs))), [0] * len(jobs)
+    threads = max(1, cores() // max(1, min(workers, len(jobs))))
+    idle: list[_Worker] = []
+    busy: dict[Any, tuple[_Worker, int]] = {}
+    try:
+        while waiting or busy:
+            while waiting and len(busy) < workers:
+                worker, index = idle.pop() if idle else _Worker(function, threads), waiting.popleft()
+                busy[worker.line], tries[index] = (worker, index), tries[index] + 1
+                with suppress(ConnectionError):  # the loss shows below
+                    worker.line.send(jobs[index])
+            for line in wait(list(busy)):
+                worker, index = busy.pop(line)
+                try:
+                    result = worker.line.recv()
+                    idle.append(worker)
+                except (EOFError, ConnectionError):
+                    worker.stop()
+                    result = ChildProcessError(LOST)
+                    if tries[index] < TRIES:
+                        waiting.append(index)
+                        continue
+                yield index, result
+    finally:
+        for worker in idle + [worker for worker, _ in busy.values()]:
+            worker.stop()
+
+
+def on_cluster(function: Callable[[J], R], jobs: Sequence[J], scheduler: str) -> Iterator[tuple[int, R | Exception]]:
+    """The same on a Dask cluster, whose scheduler gives a lost worker's jobs to another."""
+    if find_spec("distributed") is None:
+        raise ImportError("a cluster needs Dask; install osmo_fast with its `cluster` extra")
+    from distributed import Client, KilledWorker, as_completed
+
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except OSError:
+        raise ConnectionError("no Dask scheduler answers at that address (--scheduler)") from None
+    with client:
+        futures = {client.submit(function, job, pure=False, priority=-k): k for k, job in enumerate(jobs)}
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                yield futures[future], future.result()
+            except KilledWorker:
+                yield futures[future], ChildProcessError(LOST)
+            except Exception as error:
+                yield futures[future], error

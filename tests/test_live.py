@@ -1,0 +1,172 @@
+"""Live sources, against real servers on loopback."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import traceback
+import warnings
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from osmo_fast import Config, Scene, follow, track
+from osmo_fast.cli import main
+from osmo_fast.io import read_mot
+from osmo_fast.io.video import Video
+from osmo_fast.scene.guard import Guard
+from tests import yard
+from tests.scenes import B
+from tests.servers import FPS, PASSWORD, frame_at, free_port, http_camera, rtsp_camera, until
+
+needs_mediamtx = pytest.mark.skipif(not shutil.which("mediamtx"), reason="MediaMTX is not on the PATH")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["http", pytest.param("rtsp", marks=needs_mediamtx)])
+def camera(request, tmp_path_factory):
+    with http_camera() if request.param == "http" else rtsp_camera(tmp_path_factory.mktemp("server")) as camera:
+        yield camera
+
+
+def rows_so_far():
+    return Path("out.csv").read_text().count("\n") - 1 if Path("out.csv").exists() else 0
+
+
+def test_the_command_writes_as_it_goes_reconnects_and_stops_cleanly(camera):
+    (address, on), started = camera, time.time()
+    stop = signal.SIGINT if address.startswith("rtsp") else signal.SIGTERM
+    extras = "--summary objects.csv --render out.mp4 --save-detections det.txt --max-lost-s 2"
+    command = [sys.executable, "-m", "osmo_fast", "track", address, "-o", "out.csv", *extras.split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            until(lambda: rows_so_far() > 2 * FPS or process.poll())
+            on.clear(), time.sleep(2.5), on.set()
+            before = rows_so_far()
+            until(lambda: rows_so_far() > before + FPS or process.poll())
+        finally:
+            process.send_signal(stop)
+        said = process.communicate(timeout=60)[1]
+    assert process.returncode == 0 and "reconnecting" in said and "1 tracks" in said and "Traceback" not in said
+    rows = read_mot("out.csv")
+    steps = np.diff(rows[:, 8])
+    assert set(rows[:, 1]) == {1} and started < rows[0, 8] and steps.min() > 0 and steps.max() > 2
+    assert np.median(steps) == pytest.approx(1 / FPS, rel=0.5)
+    assert (
+        len(Path("objects.csv").read_text().splitlines()) == 2 and len(list(Video("out.mp4").frames())) >= len(rows) - 1
+    )
+    assert all(PASSWORD.encode() not in path.read_bytes() for path in Path().iterdir()) and PASSWORD not in said
+
+
+def test_a_slow_detector_gets_fresh_frames_and_the_rest_are_counted(camera):
+    def slow(frame):
+        time.sleep(0.2)
+        return [B]
+
+    with closing(follow(camera[0], slow)) as moments:
+        seen = list(islice(moments, 12))
+    missing = seen[-1].number - len(seen)
+    assert 10 < missing <= seen[-1].dropped and seen[-1].tracks[:, 4].tolist() == [1]
+    assert seen[-1].time_s - seen[0].time_s > 1.2
+
+
+def test_a_long_break_ends_the_ids():
+    config, ids = Config(max_lost_s=0.5, max_hidden_s=1), []
+    with http_camera() as (address, on), pytest.warns(UserWarning, match="reconnecting"):
+        for moment in follow(address, lambda frame: [B], config=config):
+            ids += moment.tracks[:, 4].tolist()
+            if moment.number == 20:
+                on.clear(), time.sleep(2), on.set()
+            if moment.number > 60:
+                break
+    assert sorted(set(ids)) == [1, 2]
+
+
+def test_a_wrong_password_is_an_error_that_does_not_repeat_it(camera, capfd):
+    address = camera[0].replace(f":{PASSWORD}@", f":{PASSWORD}2@")
+    Path("out").write_text("older")
+    assert main(["track", address, "-o", "out"]) == 1 and Path("out").read_text() == "older"
+    with pytest.raises(ConnectionError, match="401") as caught:
+        next(follow(address))
+    (line,) = capfd.readouterr().err.splitlines()
+    assert PASSWORD not in line + "".join(traceback.format_exception(caught.value)) and caught.value.__context__ is None
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "track @ -o out",
+        "learn @ -o out",
+        "track a.txt @ -o out",
+        "render a --video @ -o b.mp4",
+        "eval @ --gt @",
+        "batch @",
+        "@",
+    ],
+)
+def test_no_command_repeats_an_address(capfd, command):
+    Path("a").touch()
+    address = f"RTSP://admin:my {PASSWORD}@127.0.0.1:{free_port()}/video"
+    with pytest.raises(SystemExit, match=r"[12]"):
+        sys.exit(main([address if word == "@" else word for word in command.split()]))
+    (line,) = capfd.readouterr().err.splitlines()
+    assert PASSWORD not in line
+    with pytest.raises(ValueError, match="`follow`") as caught:
+        track(address)
+    assert PASSWORD not in str(caught.value)
+
+
+def test_an_address_of_a_recording_is_read_once_and_whole():
+    data = yard.write_video(Path("in.avi"), map(frame_at, range(60))).read_bytes()
+    with http_camera(data) as (address, _):
+        moments = [(moment.time_s, moment.dropped) for moment in follow(address, lambda frame: time.sleep(0.005))]
+    assert moments == [(k / yard.FPS, 0) for k in range(60)]
+
+
+def test_a_camera_is_opened_by_its_number(monkeypatch):
+    class Camera:
+        def __init__(self, number):
+            self.works = number == 2
+
+        def get(self, _):
+            return FPS
+
+        def read(self):
+            time.sleep(1 / FPS)
+            return self.works, frame_at(0)
+
+        def release(self):
+            pass
+
+    monkeypatch.setattr(cv2, "VideoCapture", Camera)
+    with closing(follow("2", lambda frame: [B])) as moments:
+        last = list(islice(moments, 8))[-1]
+    assert len(last.tracks) == 1 and last.time_s == pytest.approx(time.time(), abs=60)
+    with pytest.raises(ConnectionError, match="cannot read camera 0"):
+        next(follow(0))
+
+
+@pytest.mark.parametrize("scene", [None, Scene(np.zeros((200, 320)), background=frame_at(0))])
+@pytest.mark.parametrize(
+    "change, moved",
+    [
+        (lambda f: np.roll(f, (4, 12), (0, 1)), True),
+        (lambda f: f // 2, False),
+        (lambda f: f * (np.arange(320) > 150)[:, None], False),
+    ],
+)
+def test_a_moved_camera_is_warned_of_once(scene, change, moved):
+    guard = Guard(scene)
+    with warnings.catch_warnings(record=True, action="always") as said:
+        for number in range(100):
+            guard.check(change(frame_at(number)) if number > 20 else frame_at(number), number, number / 5)
+    assert ["no longer matches" in str(warning.message) for warning in said] == [True] * moved
