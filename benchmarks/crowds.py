@@ -38,3 +38,26 @@ def as_frames(table):
     """The reverse, for rows in order of frame."""
     boxes = np.column_stack([table[:, 2:4], table[:, 2:4] + table[:, 4:6], table[:, 6:]])
     return np.split(boxes, np.searchsorted(table[:, 0], np.arange(table[0, 0], table[-1, 0]) + 1))
+
+
+def with_clutter(frames, count, seed=0):
+    """Add so many low-scoring boxes to each frame, anywhere among its own."""
+    rng, extent = np.random.default_rng(seed), frames[0][:, 2:4].max(axis=0)
+    corners = (rng.random((count, 2)) * extent for _ in frames)
+    clutter = (
+        np.column_stack([at, at + [40, 100] * rng.lognormal(0, 0.3, (count, 1)), rng.uniform(0.01, 0.35, count)])
+        for at in corners
+    )
+    return [np.vstack(both) for both in zip(frames, clutter, strict=True)]
+
+
+def churn(people, frames, life=12, seed=0):
+    """Each lasts so many frames, and a stranger then appears elsewhere. Twelve times as many are soon lost."""
+    rng, side = np.random.default_rng(seed), HEIGHT_PX * np.sqrt(30 * people)
+    place, speed, result = rng.random((people, 2)) * side, rng.normal(0, 1.5, (people, 2)), []
+    for frame in range(frames):
+        new = (np.arange(people) + frame) % life == 0
+        place = np.where(new[:, None], rng.random((people, 2)) * side, place + speed)
+        boxes = np.hstack([place, place + np.array([40, 100])]) + rng.normal(0, 1, (people, 4))
+        result.append(np.column_stack([boxes, rng.uniform(0.6, 1, people)]))
+    return result

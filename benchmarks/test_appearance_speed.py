@@ -1,22 +1,20 @@
 """Colour beside OpenCV and beside decoding, and the network beside embedding every detection."""
 
-import subprocess
-import sys
 from functools import cache, partial
 from itertools import islice
+from timeit import timeit
 
 import cv2
 import numpy as np
 import pytest
 
-from benchmarks.conftest import data
-from benchmarks.test_scene_speed import PEAK_MEMORY, decode
-from benchmarks.test_speed import frames_of
+from benchmarks.conftest import OSMO, data, process, record, record_memory
+from benchmarks.test_speed import TRACKERS, frame_by_frame, frames_of
+from benchmarks.test_video_speed import decode
 from osmo_fast import Config, Network, Tracker, track
 from osmo_fast._core import LOOK_WIDTH, Eye
 from osmo_fast.appearance.network import weights
 from osmo_fast.appearance.network.backbone import crop
-from osmo_fast.cli import main
 from osmo_fast.recording import Recording
 
 PETS = {"S2L1": "PETS09-S2L1/det/frcnn.txt", "S2L2": "PETS09-S2L2/det/acf.txt"}
@@ -64,9 +62,11 @@ def test_colour_beside_decoding(measure, interface, who):
     assert measure(f"decoding and {interface} with colour, PETS09-S2L1", job, len(frames), rounds=7)
 
 
+@pytest.mark.parametrize("who", TRACKERS)
 @pytest.mark.parametrize("looks", ["colour at 1080p", "512 numbers a box"])
 @pytest.mark.parametrize("name", ["10 people", "MOT17-04", "1,000 people"])
-def test_update_with_looks(measure, name, looks):
+def test_update_with_looks(measure, name, looks, who):
+    """The peers get the boxes alone."""
     (frames, fps), rng = frames_of(name), np.random.default_rng(0)
     frames = [rows * [*[min(1, 1920 / frames[0][:, 2].max())] * 4, 1] for rows in frames]
     frame, embeddings = rng.integers(0, 256, (1080, 1920, 3), np.uint8), rng.random((1100, 512), np.float32)
@@ -77,19 +77,27 @@ def test_update_with_looks(measure, name, looks):
             return sum(len(update(rows, frame)) for rows in frames)
         return sum(len(update(rows, embeddings=embeddings[: len(rows)])) for rows in frames)
 
-    assert measure(f"update with {looks}, {name}", job, len(frames))
+    assert np.size(
+        measure(
+            f"update with {looks}, {name}",
+            job if who == "osmo_fast" else frame_by_frame(who, frames, fps),
+            len(frames),
+            rounds=3,
+        )
+    )
 
 
 @cache
 def trained(name, folder):
     recording, path = recording_of(name), folder / f"{name}.safetensors"
-    assert main(["train", str(recording.path), "--video", str(recording.video.path), "-o", str(path)]) == 0
+    seconds = timeit(process(*OSMO, "train", recording.path, "--video", recording.video.path, "-o", path), number=1)
+    record("Job | osmo_fast", f"osmo train with no labels, PETS09-{name}", f"{seconds:.0f} s")
     return path
 
 
 @pytest.mark.parametrize("who", ["osmo_fast", "embedding every detection"])
 @pytest.mark.parametrize("name", PETS)
-def test_network(measure, name, who, tmp_path_factory, capsys):
+def test_network(measure, name, who, tmp_path_factory):
     recording, path = recording_of(name), trained(name, tmp_path_factory.getbasetemp())
 
     def ours():
@@ -105,6 +113,4 @@ def test_network(measure, name, who, tmp_path_factory, capsys):
     )
     if who == "osmo_fast":
         given = [recording.path, "--video", recording.video.path, "--weights", path, "-o", path.with_suffix(".txt")]
-        command = [sys.executable, "-c", PEAK_MEMORY, sys.executable, "-m", "osmo_fast", "track", "--online", *given]
-        with capsys.disabled():
-            print(f"\npeak memory with the network, {name}: {int(subprocess.check_output(command)) / 1000:.0f} MB")
+        record_memory(f"osmo track with the network, PETS09-{name}", *OSMO, "track", "--online", *given)

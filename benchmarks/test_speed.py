@@ -1,7 +1,5 @@
 """osmo_fast beside its peers. Trackers are timed for each frame, from their creation on; the rest for each call."""
 
-import subprocess
-import sys
 from functools import cache, partial
 
 import lap
@@ -14,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 import osmo_fast
 from benchmarks.conftest import data
-from benchmarks.crowds import FPS, as_frames, as_table, crowd
+from benchmarks.crowds import FPS, as_frames, as_table, churn, crowd, with_clutter
 from benchmarks.reference_scores import trackeval_scores
 from osmo_fast.io import read_mot
 from osmo_fast.io.sequence import find_fps
@@ -24,9 +22,10 @@ CROWDS = {
     "10 people": partial(crowd, 10, 3000),
     "100 people": partial(crowd, 100, 600),
     "1,000 people": partial(crowd, 1000, 60),
-    "300 in a tight crowd": partial(crowd, 300, 100, room=0.25),
-    "300 of very mixed sizes": partial(crowd, 300, 100, room=4, size_spread=0.8),
-    "10,000 people": partial(crowd, 10_000, 60),
+    "300 in a tight crowd": partial(crowd, 300, 200, room=0.1),
+    "300 of very mixed sizes": partial(crowd, 300, 200, room=4, size_spread=1.2),
+    "100 among 3,000 low scores": lambda: with_clutter(crowd(100, 100), 3000),
+    "200 in view and 2,000 lost": partial(churn, 200, 300),
 }
 FOOTAGE = {"MOT17-04": "sdp", "MOT20-02": "frcnn", "PETS09-S2L1": "frcnn"}
 TRACKERS = ["osmo_fast", "pyxtrackers ByteTrack", "pyxtrackers SORT", "edgefirst ByteTrack"]
@@ -70,14 +69,12 @@ def frame_by_frame(who, frames, fps):
 @pytest.mark.parametrize("name", [*CROWDS, *FOOTAGE])
 def test_update(measure, name, who):
     frames, fps = frames_of(name)
-    if len(frames[0]) > 2000 and who != "osmo_fast":
-        pytest.skip("the peers' time grows with the square of the crowd")
     last = measure(f"update, {name}", frame_by_frame(who, frames, fps), len(frames))
-    assert len(last) >= len(frames[-1]) // 3
+    assert len(last) >= (frames[-1][:, 4] > 0.5).sum() // 3
 
 
 @pytest.mark.parametrize("who", TRACKERS)
-@pytest.mark.parametrize("name", ["10 people", *FOOTAGE])
+@pytest.mark.parametrize("name", ["1 person", "10 people", "1,000 people", *FOOTAGE])
 def test_track(measure, name, who):
     frames, fps = frames_of(name)
     whole = partial(osmo_fast.track, as_table(frames), fps, online=True)
@@ -109,8 +106,3 @@ def test_evaluate(measure, who):
     files = data("MOT17-04/tracks/deepsort_sdp.txt"), data("MOT17-04/gt/gt.txt")
     job = osmo_fast.evaluate if who == "osmo_fast" else partial(trackeval_scores, frames=1050, has_classes=True)
     assert measure("evaluate, MOT17-04", partial(job, *files), rounds=3)["HOTA"] > 0
-
-
-def test_command(measure, tmp_path):
-    command = [sys.executable, "-m", "osmo_fast", "track", data("MOT17-04/det/sdp.txt"), "--online", "-o", "out.txt"]
-    assert measure("osmo track, MOT17-04", partial(subprocess.run, command, cwd=tmp_path)).returncode == 0

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-file(STRINGS ../pyproject.toml version REGEX "^version = ")
+file(STRINGS ../osmo_fast/__init__.py version REGEX "^__version__ = ")
 string(REGEX MATCH "[0-9.]+[0-9]" version "${version}")
 project(osmo VERSION ${version} LANGUAGES CXX)
 

@@ -12,6 +12,7 @@ from osmo_fast.scene import Scene
 from osmo_fast.sequences import detect, learn_scene, refine, render, track
 from osmo_fast.tracker import Tracker
 
+__version__ = "0.1.0"
 __all__ = [
     "Config",
     "Events",

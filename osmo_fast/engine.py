@@ -1,7 +1,6 @@
 """The memory that the compiled step works in: making, growing and saving it, and acting on the step's status."""
 
 import math
-import warnings
 from dataclasses import asdict
 from typing import Any
 
@@ -13,6 +12,7 @@ from osmo_fast.kernels import intake, sequence, state
 from osmo_fast.kernels.constants import Constants
 from osmo_fast.kernels.looks import GIVEN
 from osmo_fast.kernels.state import HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
+from osmo_fast.notices import warn
 from osmo_fast.scene.model import SIZE_COLUMNS, Scene
 
 FIRST_CAPACITY = 4 * SPARE_SLOTS
@@ -187,7 +187,7 @@ class Engine:
                 result[: len(written)] = written
         return result[: cursor[sequence.WRITTEN]], statuses
 
-    def warn(self, status: int, stacklevel: int = 3) -> None:
+    def warn(self, status: int) -> None:
         low, high = self.config.score_range or (0, 1)
         scale = "set Config(score_range=(low, high)), or --score-range, to the scores of a sure miss and a sure hit"
         messages = {
@@ -199,7 +199,7 @@ class Engine:
         }
         for notice, message in messages.items():
             if status & notice:
-                warnings.warn(message, stacklevel=stacklevel)
+                warn(message)
 
     def save(self) -> dict[str, Any]:
         """Return plain Python values under the records' field names, so that no layout in memory is a format."""

@@ -106,7 +106,7 @@ class Recording:
     def run(self, engine: Engine, seen: Seen | None = None) -> Floats:
         """Step an engine through the rows, and return `track`'s result."""
         result, status = engine.run(self.rows, *self._frame_times(), seen)
-        engine.warn(status * self.warns, stacklevel=6)
+        engine.warn(status * self.warns)
         return result
 
     def watch(self, sight: Sight, embeddings: Singles | None = None) -> Floats:
@@ -120,7 +120,7 @@ class Recording:
             count, status = sight.step(self.detections(index), time_s, frame, looks, self.video_scale)
             results.append(as_result(number, sight.engine.out[:count], index.start))
             statuses |= status
-        sight.engine.warn(statuses * self.warns, stacklevel=6)
+        sight.engine.warn(statuses * self.warns)
         return np.vstack(results)
 
     def detections(self, index: slice = slice(None)) -> Floats:
@@ -221,7 +221,7 @@ def _with_detections(tracks: Floats, name: str, detections: Table | None) -> Flo
     named = tracks[:, 1] >= 0
     if len(tracks) and not named.any():
         raise ValueError(f"{name} has no ids; these look like detections, which `track` takes")
-    check_unique_ids(tracks[named, :2], name)
+    check_unique_ids(tracks[:, 0][named], tracks[:, 1][named], name)
     if detections is None and named.all():
         return tracks
     parts = [tracks, as_rows([] if detections is None else detections, "detections")]

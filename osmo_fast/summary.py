@@ -6,16 +6,11 @@ import numpy as np
 
 from osmo_fast.arrays import Floats
 from osmo_fast.io.output import replacing
-from osmo_fast.io.tables import as_csv, as_json_lines, format_of
+from osmo_fast.io.tables import EXACT, SHORT, TIME, WHOLE, Layout, format_of
 
-_END = {"frame": "%d", "time_s": "%.6f", "x": "%.8g", "y": "%.8g"}
-COLUMNS = {
-    "id": "%d",
-    **{f"{end}_{name}": form for end in ("first", "last") for name, form in _END.items()},
-    "class": "%.15g",
-    "seen_s": "%.3f",
-    "hidden_s": "%.3f",
-}
+_END = {"frame": WHOLE, "time_s": TIME, "x": SHORT, "y": SHORT}
+_ENDS = {f"{end}_{name}": form for end in ("first", "last") for name, form in _END.items()}
+COLUMNS = {"id": WHOLE, **_ENDS, "class": EXACT, "seen_s": TIME, "hidden_s": TIME}
 ID, FIRST, LAST, SEEN = 0, slice(1, 5), slice(5, 10), 10  # the class is as it was last
 FIRST_TIME, LAST_TIME = 2, 6
 LEAST_WAITING = 256  # batches
@@ -57,7 +52,7 @@ class Summary:
         return table
 
     def save(self, path: Path) -> None:
-        layout = (as_json_lines if format_of(path) == "jsonl" else as_csv)(COLUMNS)
+        layout = Layout(COLUMNS, "jsonl" if format_of(path) == "jsonl" else "csv")
         with replacing(path) as file:
             layout.start(file)
             layout.write(file, self.table())

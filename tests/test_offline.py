@@ -175,7 +175,7 @@ def test_any_table_gives_well_formed_rows(function, seed):
         table[:, 1] = (table[:, 1] + table[:, 0] // 40 * 7) % 1000
     table = rng.permutation(table[np.isin(table[:, 0], rng.integers(1, 121, 200)) & (rng.random(len(table)) < 0.8)])
     before, rows = table.copy(), function(table, rng.choice([2, 7, 30, 120]))
-    check_unique_ids(rows, "rows")
+    check_unique_ids(rows[:, 0], rows[:, 1], "rows")
     seen = rows[rows[:, 8] >= 0]
     source = table[seen[:, 8].astype(int)]
     assert (

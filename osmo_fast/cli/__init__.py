@@ -1,12 +1,13 @@
 """The `osmo` command."""
 
+import gc
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
 
+from osmo_fast import __version__
 from osmo_fast.cli import batch, demo, learn, refine, render, score, track, train
 from osmo_fast.cli.messages import FAULTS, Parser, describe, say, wording
 from osmo_fast.cli.settings import add_settings, with_settings
@@ -26,7 +27,7 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = Parser(prog="osmo", description="Track objects in a fixed camera's footage.")
-    parser.add_argument("--version", action="version", version=f"osmo_fast {version('osmo_fast')}")
+    parser.add_argument("--version", action="version", version=f"osmo_fast {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
@@ -44,6 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+    finally:
+        if arguments is None:
+            gc.freeze()  # the process is about to end, and would spend 0.1 s on collecting
     return 0
 
 

@@ -5,11 +5,10 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, redirect_stderr
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from osmo_fast import workers
+from osmo_fast import __version__, workers
 from osmo_fast.batch import Record, Sequence, files_in, find_sequences
 from osmo_fast.cli import track
 from osmo_fast.cli.messages import FAULTS, as_table, describe, say, wording
@@ -103,7 +102,7 @@ def _job(sequence: Sequence, results: Path, options: Namespace) -> Job:
     for path in filter(None, map(own.get, ["output", *EXTRAS])):
         path.parent.mkdir(parents=True, exist_ok=True)
     paths = [value for value in own.values() if isinstance(value, Path)]
-    meaning = repr((version("osmo_fast"), [item for item in own.items() if not isinstance(item[1], Path)]))
+    meaning = repr((__version__, [item for item in own.items() if not isinstance(item[1], Path)]))
     record = Record(results.absolute(), sequence.name, meaning, [*paths, find_seqinfo(own["source"])])
     truth = find_truth((options.gt or options.folder).absolute(), sequence.name)
     scorable = options.format != "jsonl" and truth is not None and (options.gt or truth.name == "gt.txt")

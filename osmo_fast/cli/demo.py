@@ -14,7 +14,7 @@ from osmo_fast.io import write_mot
 from osmo_fast.progress import progress
 
 EXAMPLES = ["", "--seed 1 -o another-street"]
-SECONDS, STILL_FRAME = 80, 230
+SECONDS, STILL_FRAME = 80, 150
 SHOWN = ("HOTA", "MOTA", "IDF1", "IDSW")
 MARK = "osmo-demo.txt"  # in a folder whose files the demo may replace
 

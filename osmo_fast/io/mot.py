@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osmo_fast.arrays import Floats, Ints, Table
+from osmo_fast.arrays import Floats, Table
 from osmo_fast.io.output import replacing
 from osmo_fast.io.sequence import as_path
 from osmo_fast.io.tables import TRACK_LAYOUTS, Layout, format_of
@@ -75,20 +75,22 @@ def write_tracks(path: str | PathLike[str], rows: ArrayLike, times: ArrayLike, f
 
 
 def write_table(path: Path, table: Floats, layout: Layout) -> None:
-    check_unique_ids(table[table[:, 1] >= 0, :2], "`rows`")
+    named = table[:, 1] >= 0
+    check_unique_ids(table[:, 0][named], table[:, 1][named], "`rows`")
     with replacing(path) as file:
         layout.start(file)
         layout.write(file, table)
 
 
-def check_unique_ids(rows: Floats, name: str) -> None:
-    frame_step, id_step = np.diff(rows[:, 0]), np.diff(rows[:, 1])
-    if ((frame_step > 0) | (frame_step == 0) & (id_step > 0)).all():
+def check_unique_ids(frames: Floats, ids: Floats, name: str) -> None:
+    if not len(ids):
         return
-    keys = rows[np.lexsort((rows[:, 1], rows[:, 0])), :2]
-    repeats: Ints = np.flatnonzero((keys[1:] == keys[:-1]).all(axis=1))
-    if len(repeats):
-        frame, track_id = keys[repeats[0]]
+    low, span = ids.min(), np.ptp(ids) + 1
+    fits = (np.ptp(frames) + 1) * span < LARGEST_WHOLE  # then one sort of one number will do
+    keys = np.sort((frames - frames[0]) * span + (ids - low) if fits else frames + 1j * ids)
+    if (repeated := keys[1:] == keys[:-1]).any():
+        key = keys[repeated.argmax()]
+        frame, track_id = (key // span + frames[0], key % span + low) if fits else (key.real, key.imag)
         hint = "; these look like detections, not tracks" if track_id == -1 else ""
         raise ValueError(f"{name}: frame {frame:.0f} holds id {track_id:.0f} twice{hint}")
 

@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-import warnings
 from collections import deque
 from collections.abc import Generator
 from contextlib import closing
@@ -17,6 +16,7 @@ from osmo_fast.config import FPS_LIMITS, check_number, check_size
 from osmo_fast.io.images import shrunk
 from osmo_fast.io.sequence import is_address
 from osmo_fast.io.video import Shots
+from osmo_fast.notices import warn
 
 OPEN_S, SILENCE_S = 10.0, 4.0  # how long a source may take to answer, and to send its next frame
 FIRST_RETRY_S, LAST_RETRY_S = 0.25, 2.0
@@ -67,7 +67,7 @@ class Stream:
             if isinstance(shot, BaseException):
                 raise shot
             if isinstance(shot, str):
-                warnings.warn(shot, stacklevel=3)
+                warn(shot)
             else:
                 yield shot
 

@@ -1,44 +1,68 @@
 """Writing tables of numbers as text."""
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from osmo_fast.arrays import Floats
+import numpy as np
+
+from osmo_fast.arrays import Floats, Records
 from osmo_fast.progress import progress
 
-_ROWS_PER_WRITE = 50_000
-_BOX = {"frame": "%d", "id": "%d", "left": "%.8g", "top": "%.8g", "width": "%.8g", "height": "%.8g", "score": "%.6g"}
-_TIMED = _BOX | {"class": "%.15g", "time_s": "%.6f"}
+_ROWS_AT_ONCE, _THREADS = 2**14, 4
+# How a column is written: in the fewest digits that tell values of this type apart. A time is rounded to microseconds.
+WHOLE, SHORT, EXACT, TIME = "i8", "f4", "f8", "time"
+_BOX = {"frame": WHOLE, "id": WHOLE} | dict.fromkeys(("left", "top", "width", "height", "score"), SHORT)
+_TIMED = _BOX | {"class": EXACT, "time_s": TIME}
 
 
 class Layout(NamedTuple):
-    header: str
-    line: str  # with a % for each column that it takes
+    columns: dict[str, str]
+    kind: str  # "mot" has no header, "csv" has one, and "jsonl" names each value
+    fillers: int = 0  # further columns of -1
 
     def start(self, file: BinaryIO) -> None:
-        file.write(self.header.encode())
+        file.write(",".join(self.columns).encode() + b"\n" if self.kind == "csv" else b"")
 
     def write(self, file: BinaryIO, rows: Floats) -> None:
-        line, columns = self.line.encode(), self.line.count("%")
-        for first in progress(range(0, len(rows), _ROWS_PER_WRITE), "Writing", unit="block"):
-            part = rows[first : first + _ROWS_PER_WRITE, :columns]
-            file.write(line * len(part) % tuple(part.ravel().tolist()))
+        if len(rows) <= _ROWS_AT_ONCE:
+            file.write(self._text(rows))
+            return
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for first in progress(range(0, len(rows), _THREADS * _ROWS_AT_ONCE), "Writing", unit="block"):
+                parts = np.array_split(rows[first : first + _THREADS * _ROWS_AT_ONCE], _THREADS)
+                file.writelines(threads.map(self._text, parts))
+
+    def _text(self, rows: Floats) -> bytes:
+        columns = [_typed(values, form) for values, form in zip(rows.T, self.columns.values(), strict=False)]
+        text = _as_csv(columns + [np.full(len(rows), -1, np.int8)] * self.fillers)
+        if self.kind != "jsonl":
+            return text
+        line = "{" + ", ".join(f'"{name}": %b' for name in self.columns) + "}\n"
+        return line.encode() * len(rows) % tuple(text.replace(b",", b"\n").split())
 
 
-def as_csv(columns: dict[str, str]) -> Layout:
-    return Layout(",".join(columns) + "\n", ",".join(columns.values()) + "\n")
+def _typed(values: Floats, form: str) -> Records:
+    if form == TIME:
+        return values.round(6)
+    too_large = form == SHORT and np.abs(values).max(initial=0) > np.finfo(SHORT).max
+    return values.astype(EXACT if too_large else form)
 
 
-def as_json_lines(columns: dict[str, str]) -> Layout:
-    return Layout("", "{" + ", ".join(f'"{name}": {form}' for name, form in columns.items()) + "}\n")
+def _as_csv(columns: Sequence[Records]) -> bytes:
+    import pyarrow as pa  # here, so that only files import it
+    from pyarrow import csv
+
+    # `pa.array` would import pandas.
+    arrays = [pa.Array.from_buffers(pa.from_numpy_dtype(c.dtype), len(c), [None, pa.py_buffer(c)]) for c in columns]
+    sink = pa.BufferOutputStream()
+    csv.write_csv(pa.RecordBatch.from_arrays(arrays, [""] * len(arrays)), sink, csv.WriteOptions(include_header=False))
+    return bytes(sink.getvalue())
 
 
-TRACK_LAYOUTS = {
-    "mot": Layout("", ",".join(_BOX.values()) + ",-1,-1,-1\n"),
-    "csv": as_csv(_TIMED),
-    "jsonl": as_json_lines(_TIMED),
-}
-DETECTIONS = Layout("", "%d,%d,%.11g,%.11g,%.11g,%.11g,%.11g,%.15g\n")
+TRACK_LAYOUTS = {"mot": Layout(_BOX, "mot", 3), "csv": Layout(_TIMED, "csv"), "jsonl": Layout(_TIMED, "jsonl")}
+DETECTIONS = Layout({name: EXACT if form == SHORT else form for name, form in _BOX.items()} | {"class": EXACT}, "mot")
 
 
 def format_of(path: Path) -> str:

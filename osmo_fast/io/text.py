@@ -2,52 +2,70 @@
 
 import json
 import re
-from itertools import islice, repeat
+from functools import cached_property
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
-from fastnumbers import try_array
 
 from osmo_fast.arrays import Floats
+from osmo_fast.progress import progress
 
 MOST_TITLE_LINES = 10
-_LINES_AT_ONCE = 2000
+_BYTES_AT_ONCE = 2**25
+_LINE = re.compile(rb"[^\r\n]+")
 _BLANKS = " \t\r,;"
 _FIELD = re.compile(r'[^\s,;"]+')
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-def read_text(path: Path) -> str:
-    """Read UTF-8, or what a byte-order mark names. Only numbers are used, so other letters may be garbled."""
+def _read_utf8(path: Path) -> bytes:
+    """Read UTF-8, or what a byte-order mark names."""
     data = path.read_bytes()
-    return data.decode(json.detect_encoding(data), errors="replace")
+    encoding = json.detect_encoding(data)
+    return data if encoding == "utf-8" else data.decode(encoding, errors="replace").encode()
+
+
+def read_text(path: Path) -> str:
+    return _read_utf8(path).decode(errors="replace")
 
 
 class NumberFile:
     """A file's `rows` as float64 (N, K), and the column `names` in its header, if it has one."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._lines = read_text(path).splitlines()
-        filled = [kept for line in self._lines if (kept := line.rstrip(_BLANKS))]
-        self._titles = next((k for k, line in enumerate(filled[: MOST_TITLE_LINES + 1]) if _is_data(line)), len(filled))
-        header, body = filled[self._titles - 1] if self._titles else "", filled[self._titles :]
-        self._delimiter = next((mark for mark in ";\t," if mark in (body[0] if body else header).strip()), None)
-        self.names = self._split(header)
+        self.path, self._data = path, _read_utf8(path)
+        lines = (
+            (line.start(), line[0].decode(errors="replace").rstrip(_BLANKS)) for line in _LINE.finditer(self._data)
+        )
+        head = list(islice((line for line in lines if line[1]), MOST_TITLE_LINES + 1))
+        self._titles = next((k for k, (_, line) in enumerate(head) if _is_data(line)), len(head))
+        header = head[self._titles - 1][1] if self._titles else ""
+        start, first = head[self._titles] if self._titles < len(head) else (0, "")
+        self._delimiter = next((mark for mark in ";\t," if mark in (first or header).strip()), None)
+        self.names, self._width = self._split(header), len(self._split(first))
         if self._titles > MOST_TITLE_LINES or "\0" in header:
             raise ValueError(f"{path}, line 1: this is not a table of numbers in text")
-        self.rows = self._parse(body) if body else np.empty((0, len(self.names)))
+        try:
+            self.rows = self._load(self._data, start) if first else np.empty((0, len(self.names)))
+        except ValueError:
+            self.rows = self._parse(list(filter(None, self._lines))[self._titles :])
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return [line.decode(errors="replace").rstrip(_BLANKS) for line in self._data.splitlines()]
 
     def where(self, row: int) -> str:
         """Name the file and the line of a row. Row -1 is the header."""
-        numbers = (number for number, line in enumerate(self._lines, 1) if line.rstrip(_BLANKS))
+        numbers = (number for number, line in enumerate(self._lines, 1) if line)
         return f"{self.path}, line {next(islice(numbers, self._titles + row, None))}"
 
     def _split(self, line: str) -> list[str]:
         return [field.strip().strip('"') for field in line.split(self._delimiter)] if line else []
 
     def _parse(self, body: list[str]) -> Floats:
+        """Tidy the lines, or name the one that is wrong."""
         if self._delimiter in (";", "\t") and any("," in line for line in body):
             body = self._without_decimal_commas(body)
         if quoted := next((k + 1 for k, line in enumerate(body) if '"' in line and self._quotes_a_mark(line)), 0):
@@ -56,24 +74,40 @@ class NumberFile:
                 "and no thousands separators"
             )
         try:
-            return self._load(body)
+            return self._load_lines(body)
         except ValueError:
             raise self._first_fault(body) from None
 
     def _quotes_a_mark(self, line: str) -> bool:
         return any((self._delimiter or " ") in text.strip() for text in line.split('"')[1::2])
 
-    def _load(self, lines: list[str]) -> Floats:
-        """fastnumbers parses several times as fast as `np.loadtxt`, which was most of the time of scoring a file."""
-        mark = self._delimiter or " "
-        lines = lines if self._delimiter else [mark.join(line.split()) for line in lines]
-        widths = {marks + 1 for marks in set(map(str.count, lines, repeat(mark)))}
-        if len(widths) > 1:
-            raise ValueError("the lines differ in length")
-        rows = np.empty((len(lines), *widths))
-        for first in range(0, len(lines), _LINES_AT_ONCE):
-            part = slice(first, first + _LINES_AT_ONCE)
-            try_array(mark.join(lines[part]).replace('"', "").split(mark), rows[part].reshape(-1))
+    def _load_lines(self, lines: list[str]) -> Floats:
+        return self._load(
+            "\n".join(map(" ".join, map(str.split, lines)) if self._delimiter is None else lines)
+            .replace('"', "")
+            .encode()
+        )
+
+    def _load(self, data: bytes, start: int = 0) -> Floats:
+        """Arrow parses ten times as fast as `np.loadtxt`. It takes only rows that are all numbers, and all as long."""
+        import pyarrow as pa  # here, so that only files import it
+        from pyarrow import csv
+
+        names, bounds = list(map(str, range(self._width))), [start]
+        while bounds[-1] < len(data):
+            bounds.append(data.find(b"\n", bounds[-1] + _BYTES_AT_ONCE) + 1 or len(data))
+        options = (
+            csv.ReadOptions(column_names=names),
+            csv.ParseOptions(delimiter=self._delimiter or " "),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64()), null_values=[]),
+        )
+        rows, count = np.empty((0, self._width)), 0
+        for first, end in progress(list(pairwise(bounds)), "Reading", unit="block"):
+            table = csv.read_csv(pa.py_buffer(data)[first:end], *options)
+            rows.resize((count + len(table), self._width), refcheck=False)
+            for batch in table.to_batches():
+                rows[count : count + len(batch)] = np.asarray(batch.to_tensor())
+                count += len(batch)
         return rows
 
     def _without_decimal_commas(self, body: list[str]) -> list[str]:
@@ -87,12 +121,12 @@ class NumberFile:
         return [line.replace(",", ".") for line in body]
 
     def _first_fault(self, body: list[str]) -> ValueError:
-        width = len(self._split(body[0]))
+        width = self._width
         good, bad = 0, len(body)  # the first line that does not load is in body[good:bad]
         while bad - good > 1:
             middle = (good + bad) // 2
             try:
-                self._load([body[0], *body[good:middle]])
+                self._load_lines([body[0], *body[good:middle]])
                 good = middle
             except ValueError:
                 bad = middle

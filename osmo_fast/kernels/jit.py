@@ -112,7 +112,8 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = _sources_digest()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        found = super().load_overload(sig, target_context)
+        """Numba's own first imports all that it can compile, which takes 0.3 s. These functions need none of it."""
+        found = self._load_overload(sig, target_context)
         if found is None:
             _announce()
         return found

@@ -7,7 +7,6 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from numba.np.arrayobj import make_array, populate_array
 
 from osmo_fast.kernels.jit import kernel
 
@@ -26,11 +25,14 @@ def view(typing_context: Any, buffer: Any, place: Any, dtype: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         offset, *shape = (builder.extract_value(arguments[1], k) for k in range(len(place)))
-        source, array = make_array(buffer)(context, builder, arguments[0]), make_array(result)(context, builder)
+        source, array = (
+            context.make_array(buffer)(context, builder, arguments[0]),
+            context.make_array(result)(context, builder),
+        )
         size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(result.dtype)))
         data = builder.bitcast(builder.gep(source.data, [offset]), array.data.type)
         strides = [*(builder.mul(size, length) for length in shape[1:]), size]
-        populate_array(array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
+        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
         return array._getvalue()
 
     return result(buffer, types.UniTuple(types.intp, len(place)), dtype), generate
@@ -46,7 +48,7 @@ def between(typing_context: Any, values: Any, first: Any, low: Any, high: Any) -
         return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = builder.gep(make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
+        data = builder.gep(context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
         lanes = builder.load(builder.bitcast(data, vector.as_pointer()), align=4)
         above = builder.fcmp_ordered(">=", lanes, spread(builder, arguments[2]))
         below = builder.fcmp_ordered("<=", lanes, spread(builder, arguments[3]))

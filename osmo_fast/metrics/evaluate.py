@@ -1,6 +1,5 @@
 """From two tables to their scores: which rows count, and which excuse a box."""
 
-import warnings
 from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
@@ -11,8 +10,9 @@ from osmo_fast.arrays import Flags, Floats, Table
 from osmo_fast.io.mot import as_rows, check_unique_ids
 from osmo_fast.io.sequence import find_truth
 from osmo_fast.kernels.pairing import best_matching
-from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, find_overlaps
+from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, find_overlaps, in_strips
 from osmo_fast.metrics.scores import Comparison, Tally, scores_of
+from osmo_fast.notices import warn
 from osmo_fast.progress import progress
 
 Classes = Collection[int] | None
@@ -61,7 +61,7 @@ def tally_folder(tracks: Path, truth: Path, classes: Classes, distractors: Class
     }
     for lack, names in ("ground truth", {file.stem for file in files} - set(pairs)), ("tracks", untracked):
         if names:
-            warnings.warn(f"not scored, for want of {lack}: {', '.join(sorted(names))}", stacklevel=3)
+            warn(f"not scored, for want of {lack}: {', '.join(sorted(names))}")
     return {name: tally(*pairs[name], classes, distractors) for name in progress(pairs, "Scoring", unit="sequence")}
 
 
@@ -69,10 +69,10 @@ def tally(tracks: Table, truth: Table, classes: Classes = None, distractors: Cla
     if isinstance(truth, str | PathLike) and Path(truth).is_dir():
         truth = Path(truth, "gt", "gt.txt")
     track_rows, truth_rows = _load(tracks, "tracks"), _load(truth, "truth")
-    track_rows = track_rows[np.lexsort((track_rows[:, 2], track_rows[:, 0]))]
-    truth_rows = truth_rows[np.argsort(truth_rows[:, 0], kind="stable")]
+    track_rows, strips = in_strips(track_rows)
+    truth_rows = truth_rows.take(np.argsort(truth_rows[:, 0], kind="stable"), axis=0)
     scored, excusing = _roles(truth_rows, classes, distractors)
-    overlaps = find_overlaps(truth_rows, track_rows)
+    overlaps = find_overlaps(truth_rows, track_rows, strips)
 
     kept = np.ones(len(track_rows), bool)
     if excusing.any():
@@ -87,7 +87,7 @@ def tally(tracks: Table, truth: Table, classes: Classes = None, distractors: Cla
 def _load(table: Table, argument: str) -> Floats:
     rows = as_rows(table, argument)
     name = str(table) if isinstance(table, str | PathLike) else f"`{argument}`"
-    check_unique_ids(rows, name)
+    check_unique_ids(rows[:, 0], rows[:, 1], name)
     if not np.isfinite(rows[:, 2:6]).all():
         frame, track_id = rows[np.isfinite(rows[:, 2:6]).all(axis=1).argmin(), :2]
         raise ValueError(f"{name}: the box of id {track_id:.0f} in frame {frame:.0f} is not finite")

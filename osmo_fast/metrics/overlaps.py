@@ -11,6 +11,8 @@ from osmo_fast.kernels.pairing import FLOATS, INTS
 
 EPSILON = float(np.finfo(np.float64).eps)  # TrackEval's slack at thresholds
 MATCH_IOU = 0.5
+STRIP_BITS = 4  # a strip is 8 to 32 of its boxes high
+TABLE = types.float64[:, ::1]
 
 
 class Overlaps(NamedTuple):
@@ -24,45 +26,63 @@ class Overlaps(NamedTuple):
         return Overlaps(self.truth[keep], self.track[keep], self.iou[keep])
 
 
-def find_overlaps(truth: Floats, tracks: Floats) -> Overlaps:
-    """Compare MOTChallenge rows: `truth` in order of frame, `tracks` in order of frame and then of left edge."""
-    room = 4 * len(truth)
+def in_strips(rows: Floats) -> tuple[Floats, Ints]:
+    """Order MOTChallenge rows by frame, then by strip, then by left edge. Also returns where each strip starts.
+
+    A strip holds a frame's boxes of about one size, at about one height. Only a few can overlap any one box.
+    """
+    size = np.frexp(np.maximum(rows[:, 4], rows[:, 5]))[1] // 2
+    strip = np.floor(np.ldexp(rows[:, 3], -2 * size - STRIP_BITS)) * 2048 + size
+    order = np.lexsort((rows[:, 2], strip, rows[:, 0]))
+    rows, strip = rows.take(order, axis=0), strip[order]
+    return rows, np.flatnonzero((np.diff(rows[:, 0], prepend=np.nan) != 0) | (np.diff(strip, prepend=np.nan) != 0))
+
+
+def find_overlaps(truth: Floats, tracks: Floats, starts: Ints) -> Overlaps:
+    """Compare MOTChallenge rows: `truth` in order of frame, and `tracks` as `in_strips` returns them."""
+    reaches = -tracks[:, 3], tracks[:, 3] + tracks[:, 5], tracks[:, 4]
+    strips = np.column_stack([tracks[starts, 0], *(np.maximum.reduceat(reach, starts) for reach in reaches)])
+    room = 16 * len(truth)  # pages that stay untouched cost nothing
     while True:
         found = Overlaps(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-        count = _sweep()(truth, tracks, *found)
+        count = _sweep()(truth, tracks, np.append(starts, len(tracks)), strips, *found)
         if count <= room:
             return Overlaps(found.truth[:count], found.track[:count], found.iou[:count])
         room = count
 
 
-@entry(types.float64[:, ::1], types.float64[:, ::1], INTS, INTS, FLOATS)
-def _sweep(truth: Floats, tracks: Floats, truth_row: Ints, track_row: Ints, iou: Floats) -> int:
-    """Write as many overlaps as fit, and return how many there are."""
+@entry(TABLE, TABLE, INTS, TABLE, INTS, INTS, FLOATS)
+def _sweep(
+    truth: Floats, tracks: Floats, starts: Ints, strips: Floats, truth_row: Ints, track_row: Ints, iou: Floats
+) -> int:
+    """Write as many overlaps as fit, and return how many there are.
+
+    `strips` is (S, 4): each one's frame, minus its top, its bottom, and its widest box's width.
+    """
     count = first = end = 0
-    widest = 0.0
     for i in range(len(truth)):
         frame, left, top = truth[i, 0], truth[i, 2], truth[i, 3]
         right, bottom = left + truth[i, 4], top + truth[i, 5]
-        if i == 0 or frame != truth[i - 1, 0]:
-            while end < len(tracks) and tracks[end, 0] < frame:
-                end += 1
-            first, widest = end, 0.0
-            while end < len(tracks) and tracks[end, 0] == frame:
-                widest = max(widest, tracks[end, 4])
-                end += 1
-        low, high = first, end
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if tracks[middle, 2] + widest < left else (low, middle)
-        for j in range(low, end):
-            x1, y1 = tracks[j, 2], tracks[j, 3]
-            if x1 >= right:
-                break
-            x2, y2 = x1 + tracks[j, 4], y1 + tracks[j, 5]
-            shared = max(min(right, x2) - max(left, x1), 0.0) * max(min(bottom, y2) - max(top, y1), 0.0)
-            if shared > 0:
-                if count < len(iou):
-                    truth_row[count], track_row[count] = i, j
-                    iou[count] = shared / ((right - left) * (bottom - top) + (x2 - x1) * (y2 - y1) - shared)
-                count += 1
+        while first < len(strips) and strips[first, 0] < frame:
+            first += 1
+        while end < len(strips) and strips[end, 0] <= frame:
+            end += 1
+        for strip in range(first, end):
+            if -strips[strip, 1] >= bottom or strips[strip, 2] <= top:
+                continue
+            low, high = starts[strip], starts[strip + 1]
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (middle + 1, high) if tracks[middle, 2] + strips[strip, 3] < left else (low, middle)
+            for j in range(low, starts[strip + 1]):
+                x1, y1 = tracks[j, 2], tracks[j, 3]
+                if x1 >= right:
+                    break
+                x2, y2 = x1 + tracks[j, 4], y1 + tracks[j, 5]
+                shared = max(min(right, x2) - max(left, x1), 0.0) * max(min(bottom, y2) - max(top, y1), 0.0)
+                if shared > 0:
+                    if count < len(iou):
+                        truth_row[count], track_row[count] = i, j
+                        iou[count] = shared / ((right - left) * (bottom - top) + (x2 - x1) * (y2 - y1) - shared)
+                    count += 1
     return count

@@ -1,6 +1,7 @@
 """The whole offline pass over one recording."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,11 +29,11 @@ class Opinions:
 def consult(recording: Recording, new_engine: Callable[[], Engine], seen: tuple[Singles, Singles] | None) -> Opinions:
     """Track forwards and backwards. Each way has the frames before the other confirmed a track, and errs elsewhere."""
     engine, times = new_engine(), recording.clock()
-    forward, notes, status = engine.label(recording.rows, *times, seen, backwards=False)
-    engine.warn(status, stacklevel=6)
-    labels, input_ids = [dense(forward)[0]], np.empty(0)
-    del forward  # a long table's ids are held as floats one opinion at a time
-    labels.append(dense(new_engine().label(recording.rows, *times, seen, backwards=True)[0])[0])
+    with ThreadPoolExecutor(1) as thread:
+        backward = thread.submit(lambda: dense(new_engine().label(recording.rows, *times, seen, backwards=True)[0])[0])
+        forward, notes, status = engine.label(recording.rows, *times, seen, backwards=False)
+        labels, input_ids = [dense(forward)[0], backward.result()], np.empty(0)
+    engine.warn(status)
     if engine.refines:
         given, input_ids = dense((recording.rows[:, 1] + 1).clip(0) * (labels[0] > 0))
         labels.append(given)

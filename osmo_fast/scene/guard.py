@@ -1,13 +1,13 @@
 """Noticing that a camera no longer looks where it did."""
 
 import math
-import warnings
 
 import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Floats
 from osmo_fast.io.images import shrunk
+from osmo_fast.notices import warn
 from osmo_fast.scene.model import Scene, scaled_size
 from osmo_fast.scene.pixels import gradients
 
@@ -38,10 +38,9 @@ class Guard:
         match = (now * self._edges).sum() / (np.sqrt((now**2).sum() * (self._edges**2).sum()) + 1e-9)
         self._failures = 0 if match >= LEAST_MATCH else self._failures + 1
         if self._failures == PATIENCE:
-            warnings.warn(
+            warn(
                 f"at frame {number:,} the picture no longer matches {self._subject}; "
-                "if the camera has moved, learn its scene again",
-                stacklevel=3,
+                "if the camera has moved, learn its scene again"
             )
 
 

@@ -99,6 +99,7 @@ def learn(
             None if appearance == "none" else palette,
         )
 
+    found &= allowed
     background = None if pixels is None else pixels.background()
     scene = replace(
         scene, background=background, sizes=sizes, appearance=palette.fitted(), whole_picture=known_size is not None
@@ -112,7 +113,11 @@ def learn(
             scene, note=f"No obstacles: too little traffic ({traffic.objects} tracks). Give longer footage."
         )
     else:
-        scene = replace(scene, obstacles=resized_mask(found & allowed, size), note=_describe(found & allowed, traffic))
+        scene = replace(
+            scene,
+            obstacles=resized_mask(found, size) if found.any() else scene.obstacles,
+            note=_describe(found, traffic),
+        )
     if isinstance(appearance, Network):
         from osmo_fast.appearance.network.fitting import fit_heads  # here, so that only the network imports torch
 

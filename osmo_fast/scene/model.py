@@ -60,7 +60,11 @@ class Scene:
             self._keep("background", np.uint8, (None, None, 3))
 
     def _keep(self, name: str, dtype: type, shape: tuple[int | None, ...]) -> None:
-        array: NDArray[Any] = np.array(getattr(self, name), dtype, order="C")
+        given = getattr(self, name)
+        settled = (
+            isinstance(given, np.ndarray) and given.flags.owndata and not given.flags.writeable
+        )  # as a Scene's are
+        array: NDArray[Any] = np.array(given, dtype, order="C", copy=None if settled else True)
         if array.ndim != len(shape) or any(
             want not in (None, got) for want, got in zip(shape, array.shape, strict=True)
         ):
@@ -171,4 +175,6 @@ def resized_mask(mask: Flags, size: tuple[int, int]) -> Flags:
     rows, columns = (
         (2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(size[::-1], mask.shape, strict=True)
     )
+    if len(rows) > len(mask):  # whole rows are quick to copy, so the columns are picked where there are fewer
+        return np.asarray(mask.take(columns, axis=1).take(rows, axis=0))
     return np.asarray(mask.take(rows, axis=0).take(columns, axis=1))

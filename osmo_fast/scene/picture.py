@@ -26,7 +26,9 @@ def draw(lesson: Lesson) -> Bytes:
     for x, y in (lesson.peaks * zoom).round().astype(int).tolist():
         cv2.circle(energy, (x, y), 3, GREEN, -1)
     if lesson.pixels is None:
-        seen, unseen = voids.passes(lesson.traffic, lesson.energy.shape)
+        seen, unseen = (
+            count(lesson.traffic, lesson.energy.shape) for count in (voids.seen_passes, voids.unseen_passes)
+        )
         third = "3 no video: share of passes unseen", _heat(unseen / (seen + unseen + 1), size)
     else:
         third = "3 edges that stay while objects pass", _heat(np.hypot(*outline.mean_edges(lesson.pixels)), size)

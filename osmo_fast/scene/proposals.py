@@ -26,10 +26,15 @@ def filtered(mask: Flags, operation: int, side: float) -> Flags:
 
 def regions(mask: Flags) -> Iterator[tuple[Window, Flags]]:
     """Yield the bounds of each connected part of a mask, and the part within them."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    for label, (left, top, width, height, _) in enumerate(stats[1:count].tolist(), 1):
-        window = slice(top, top + height), slice(left, left + width)
-        yield window, labels[window] == label
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    if not width:
+        return
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(
+        mask.view(np.uint8)[top : top + height, left : left + width]
+    )
+    for label, (x, y, width, height, _) in enumerate(stats[1:count].tolist(), 1):
+        window = slice(top + y, top + y + height), slice(left + x, left + x + width)
+        yield window, labels[y : y + height, x : x + width] == label
 
 
 def connected(mask: Flags, seeds: Flags) -> Flags:
@@ -37,7 +42,7 @@ def connected(mask: Flags, seeds: Flags) -> Flags:
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     part, kept = np.asarray(labels, np.int32), np.zeros(count, bool)
     kept[part[seeds & mask]] = True
-    return np.asarray(kept[part])
+    return kept.take(part)
 
 
 def near_peaks(peaks: Ints, height: float, shape: tuple[int, ...]) -> Flags:
@@ -51,9 +56,12 @@ def crossed(mask: Flags, traffic: Traffic) -> Flags:
     Tracks also end and start at doorways, at the picture's border and on false detections, but none cross there.
     """
     fills = traffic.fill_crosses
-    gap, (left, top, right, bottom) = traffic.fill_gap[fills], rectangles(traffic.fill_box[fills], (0.4, 0.4)).T
-    kept = np.zeros_like(mask)
+    cores = np.column_stack([rectangles(traffic.fill_box[fills], (0.4, 0.4)), traffic.fill_gap[fills]])
+    cores = cores[cores[:, 0].argsort()].T.copy()
+    kept, widest = np.zeros_like(mask), (cores[2] - cores[0]).max(initial=0)
     for (rows, columns), region in regions(mask):
+        near = cores[:, slice(*cores[0].searchsorted([columns.start - widest, columns.stop]))]
+        left, top, right, bottom, gap = near[:, (near[1] < rows.stop) & (near[3] > rows.start)]
         table = cv2.integral(region.view(np.uint8))
         x0, x1 = ((x - columns.start).clip(0, region.shape[1]) for x in (left, right))
         y0, y1 = ((y - rows.start).clip(0, region.shape[0]) for y in (top, bottom))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from osmo_fast.arrays import Flags, Floats, Ints
@@ -31,9 +32,10 @@ class Traffic:
     @classmethod
     def of(cls, rows: Floats, fps: float, scale: float) -> "Traffic":
         """From a tracker's MOTChallenge rows, in order of frame and with no predicted boxes. Lengths are scaled."""
-        rows = rows.take(np.argsort(rows[:, 1], kind="stable"), axis=0)
-        frame, box = rows[:, 0].copy(), rows[:, 2:6] @ (scale * _CENTRING)
-        first = np.diff(rows[:, 1], prepend=-1) != 0
+        ids = rows[:, 1].astype(np.min_scalar_type(int(rows[:, 1].max(initial=0))))  # short ones sort by radix
+        order = np.argsort(ids, kind="stable")
+        frame, box = rows[:, 0][order], (rows[:, 2:6] @ (scale * _CENTRING)).take(order, axis=0)
+        first = np.diff(ids[order], prepend=-1) != 0
         steps = np.diff(frame) * ~first[1:]
         usual = float(np.median(steps)) if len(steps) else 1.0
         gaps = np.flatnonzero(steps >= max(LEAST_GAP_S * fps, LEAST_GAP_STEPS * usual, 2))
@@ -99,9 +101,8 @@ def _velocities(frame: Floats, box: Floats, starts: Flags, reach: int) -> Floats
     """Over `reach` boxes to each side, within the unbroken piece of track."""
     index, piece, bounds = np.arange(len(frame)), starts.cumsum(), np.append(np.flatnonzero(starts), len(frame))
     before, after = np.maximum(index - reach, bounds[piece - 1]), np.minimum(index + reach, bounds[piece] - 1)
-    velocity: Floats = (box.take(after, axis=0) - box.take(before, axis=0))[:, :2]
-    velocity /= np.maximum(frame[after] - frame[before], 1)[:, None]
-    return velocity
+    frames = np.maximum(frame[after] - frame[before], 1)
+    return np.array([(place[after] - place[before]) / frames for place in box.T[:2]]).T
 
 
 def rectangles(boxes: Floats, share: tuple[float, float] = (1.0, 1.0)) -> Ints:
@@ -126,4 +127,4 @@ def painted(rects: Ints, weights: Floats, shape: tuple[int, int]) -> Floats:
         [top * stride + left, top * stride + right, bottom * stride + left, bottom * stride + right]
     )
     steps = np.bincount(corners, np.concatenate([weights, -weights, -weights, weights]), (shape[0] + 1) * stride)
-    return steps.reshape(-1, stride)[:-1, :-1].cumsum(axis=0, dtype=float).cumsum(axis=1)
+    return np.asarray(cv2.integral(steps.astype(float, copy=False).reshape(-1, stride))[1:-1, 1:-1])

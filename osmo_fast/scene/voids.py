@@ -6,9 +6,10 @@ seen box is clear ground, and that of a box in a gap is hidden.
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from osmo_fast.arrays import Flags, Floats
-from osmo_fast.scene.proposals import Window, connected, crossed, filtered, regions
+from osmo_fast.arrays import Flags, Floats, Ints
+from osmo_fast.scene.proposals import connected, crossed, filtered
 from osmo_fast.scene.traffic import FILLS_PER_S, Traffic, painted, rectangles
 
 SEEN_LINE, HIDDEN_LINE = (0.15, 0.6), (0.15, 1.1)  # shares of a box's width and height
@@ -29,23 +30,29 @@ def _passes(
     return painted(rectangles(np.hstack([box[:, :2], size])), weight, shape)
 
 
-def passes(traffic: Traffic, shape: tuple[int, int]) -> tuple[Floats, Floats]:
-    """Return the counts of seen passes and of unseen ones."""
+def seen_passes(traffic: Traffic, shape: tuple[int, int]) -> Floats:
     frames = np.diff(traffic.frame, append=0)
     frames[traffic.gaps], frames[traffic.last] = 1, 1
     every = max(1, int(traffic.fps / FILLS_PER_S / np.median(frames[:1000]))) if len(frames) else 1  # more adds nothing
     box, velocity, frames = traffic.box[::every], traffic.velocity[::every], every * frames[::every]
     seen = _passes(box, velocity * frames[:, None], frames / (STANDING_S * traffic.fps), SEEN_LINE, shape)
     still = np.hypot(*velocity.T) * traffic.fps < STILL * box[:, 3]
-    seen += painted(rectangles(box[still]), frames[still] / (STAYING_S * traffic.fps), shape)
+    return seen + painted(rectangles(box[still]), frames[still] / (STAYING_S * traffic.fps), shape)
+
+
+def unseen_passes(traffic: Traffic, shape: tuple[int, int]) -> Floats:
     step = (traffic.way / np.bincount(traffic.fill_gap, minlength=len(traffic.gaps))[:, None])[traffic.fill_gap]
     crossing = traffic.fill_crosses
-    return seen, _passes(traffic.fill_box[crossing], step[crossing], 0.0, HIDDEN_LINE, shape)
+    return _passes(traffic.fill_box[crossing], step[crossing], 0.0, HIDDEN_LINE, shape)
 
 
 def segment(traffic: Traffic, proposed: Flags) -> Flags:
-    seen, unseen = passes(traffic, (proposed.shape[0], proposed.shape[1]))
-    sure = (unseen > SURE_PASSES) & (unseen > SURE_SHARE * (unseen + seen))
+    shape = proposed.shape[0], proposed.shape[1]
+    unseen = unseen_passes(traffic, shape)
+    sure = unseen > SURE_PASSES
+    if (sure & proposed).any():
+        seen = seen_passes(traffic, shape)
+        sure &= unseen > SURE_SHARE * (unseen + seen)
     if not (sure & proposed).any():
         return np.zeros_like(sure)
     likely = (unseen > LIKELY_PASSES) & (unseen > LIKELY_SHARE * (unseen + seen))
@@ -61,24 +68,18 @@ def _lasting(mask: Flags, traffic: Traffic) -> Flags:
         return mask
     period_frames = max(LEAST_PERIOD_S * traffic.fps, np.ptp(traffic.frame) / PERIODS)
     period = ((traffic.frame - traffic.frame.min()) // period_frames).astype(int)
-    track, kept = traffic.first.cumsum(), np.zeros_like(mask)
-    crossing = traffic.fill_crosses
-    fill_period = period[traffic.gaps[traffic.fill_gap[crossing]]]
-    for window, region in regions(mask):
-        inner = filtered(np.pad(region, 1), cv2.MORPH_ERODE, 0.2 * traffic.height)[1:-1, 1:-1]
-        seen = _is_in(traffic.box, window, inner)
-        visitors = np.bincount(
-            np.unique(track[seen] * (PERIODS + 1) + period[seen]) % (PERIODS + 1), minlength=PERIODS + 1
-        )
-        visitors[fill_period[_is_in(traffic.fill_box[crossing], window, region)]] = 0
-        if visitors.max() < GONE_TRACKS:
-            kept[window] |= region
-    return kept
+    count, parts = cv2.connectedComponents(mask.view(np.uint8))
+    inner = filtered(np.pad(mask, 1), cv2.MORPH_ERODE, 0.2 * traffic.height)[1:-1, 1:-1]
+    seen_in = _part_under(traffic.box, parts * inner)
+    seen, crossing, cells = np.flatnonzero(seen_in), traffic.fill_crosses, count * (PERIODS + 1)
+    visits = np.unique(traffic.first.cumsum()[seen] * cells + seen_in[seen] * (PERIODS + 1) + period[seen])
+    visitors = np.bincount(visits % cells, minlength=cells).reshape(count, PERIODS + 1)
+    visitors[_part_under(traffic.fill_box[crossing], parts), period[traffic.gaps[traffic.fill_gap[crossing]]]] = 0
+    return mask & (visitors.max(axis=1) < GONE_TRACKS)[np.asarray(parts, np.int32)]
 
 
-def _is_in(boxes: Floats, window: Window, region: Flags) -> Flags:
-    """Whether each box's centre is."""
-    x, y = (
-        (boxes[:, :2] - (window[1].start - 1, window[0].start - 1)).clip(0, np.add(region.shape[::-1], 1)).astype(int).T
-    )
-    return np.asarray(np.pad(region, 1)[y, x])
+def _part_under(boxes: Floats, parts: ArrayLike) -> Ints:
+    """The label at each box's centre, or 0."""
+    framed = np.pad(parts, 1)
+    x, y = ((boxes[:, axis] + 1).clip(0, framed.shape[1 - axis] - 1).astype(int) for axis in (0, 1))
+    return np.asarray(framed[y, x])
