@@ -10,7 +10,7 @@ from benchmarks.footage import cases
 from osmo_fast import Scene, evaluate
 from osmo_fast.kernels.constants import Constants
 from osmo_fast.kernels.pairing import best_matching
-from osmo_fast.metrics.overlaps import MATCH_IOU, find_overlaps
+from osmo_fast.metrics.overlaps import MATCH_IOU, find_overlaps, in_strips
 
 HIDDEN = 0.5  # of a box
 DISTRACTOR = 8
@@ -63,8 +63,8 @@ def crossings(case, tracks):
     The id on each side is the usual one over a second.
     """
     truth = case.truth[(case.truth[:, 7] == 1) & (case.truth[:, 6] != 0)]
-    tracks = tracks[np.lexsort((tracks[:, 2], tracks[:, 0]))]
-    overlaps = find_overlaps(truth, tracks)
+    tracks, strips = in_strips(tracks)
+    overlaps = find_overlaps(truth, tracks, strips)
     close = overlaps.where(overlaps.iou >= MATCH_IOU)
     matched, given = close.where(best_matching(*close)), np.zeros(len(truth), int)
     given[matched.truth] = tracks[matched.track, 1]

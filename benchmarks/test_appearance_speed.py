@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.conftest import OSMO, data, process, record, record_memory
-from benchmarks.test_speed import TRACKERS, frame_by_frame, frames_of
+from benchmarks.test_speed import frame_by_frame, frames_of
 from benchmarks.test_video_speed import decode
 from osmo_fast import Config, Network, Tracker, track
 from osmo_fast._core import LOOK_WIDTH, Eye
@@ -62,29 +62,31 @@ def test_colour_beside_decoding(measure, interface, who):
     assert measure(f"decoding and {interface} with colour, PETS09-S2L1", job, len(frames), rounds=7)
 
 
-@pytest.mark.parametrize("who", TRACKERS)
+@pytest.mark.parametrize("who", ["osmo_fast", "SORT and the least such work"])
 @pytest.mark.parametrize("looks", ["colour at 1080p", "512 numbers a box"])
 @pytest.mark.parametrize("name", ["10 people", "MOT17-04", "1,000 people"])
 def test_update_with_looks(measure, name, looks, who):
-    """The peers get the boxes alone."""
+    """No fast peer has appearance. The least work is a histogram a box, or one product of normalised embeddings."""
     (frames, fps), rng = frames_of(name), np.random.default_rng(0)
-    frames = [rows * [*[min(1, 1920 / frames[0][:, 2].max())] * 4, 1] for rows in frames]
+    frames = [rows * [*[min(1, 1080 / frames[0][:, 3].max())] * 4, 1] for rows in frames[:300]]
     frame, embeddings = rng.integers(0, 256, (1080, 1920, 3), np.uint8), rng.random((1100, 512), np.float32)
+    colour, sort = looks.startswith("colour"), frame_by_frame("pyxtrackers SORT", frames, fps)
 
-    def job():
+    def ours():
         update = Tracker(fps).update
-        if looks.startswith("colour"):
-            return sum(len(update(rows, frame)) for rows in frames)
-        return sum(len(update(rows, embeddings=embeddings[: len(rows)])) for rows in frames)
+        return [update(rows, frame) if colour else update(rows, embeddings=embeddings[: len(rows)]) for rows in frames]
 
-    assert np.size(
-        measure(
-            f"update with {looks}, {name}",
-            job if who == "osmo_fast" else frame_by_frame(who, frames, fps),
-            len(frames),
-            rounds=3,
-        )
-    )
+    def theirs():
+        for rows in frames:
+            if colour:
+                for box in rows[:, :4].clip([0, 0, 1, 1], [1919, 1079, 1920, 1080]).astype(int).tolist():
+                    opencv_look(frame, box)
+            else:
+                units = embeddings[: len(rows)] / np.linalg.norm(embeddings[: len(rows)], axis=1, keepdims=True)
+                units @ embeddings[: len(rows)].T
+        return sort()
+
+    assert len(measure(f"update with {looks}, {name}", ours if who == "osmo_fast" else theirs, len(frames), rounds=3))
 
 
 @cache

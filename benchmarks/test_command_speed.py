@@ -71,7 +71,7 @@ def test_commands(measure, detections, command, who, tmp_path):
     measure(
         f"osmo {command}, {name}",
         ours if who == "osmo_fast" else process(sys.executable, "-c", PEER, source, out),
-        rounds=2,
+        rounds=1 if "million" in name else 5,
     )
     assert out.stat().st_size
 

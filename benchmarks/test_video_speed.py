@@ -16,7 +16,7 @@ from osmo_fast.io.film import filming
 from osmo_fast.io.video import Video
 
 DECODE = "import cv2, sys; video = cv2.VideoCapture(sys.argv[1])\nwhile video.read()[0]: pass"
-UHD, UHD_FRAMES = (3840, 2160), 300
+UHD, UHD_FRAMES = (3840, 2160), 150
 
 
 def decode(video):

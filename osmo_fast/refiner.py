@@ -59,7 +59,7 @@ class Refiner(Tracker):
             )
         )
         rows = np.empty((len(given) + len(spare), HINT + 1))
-        fault = gather()(given, spare, rows, np.empty(2 * len(given) + 1, np.int64))
+        fault = gather()(given, spare, rows)
         if fault == NOT_WHOLE:
             raise ValueError("the ids, in the fifth column of `tracks`, must be whole numbers below 2**53")
         if fault >= 0:

@@ -4,13 +4,13 @@ import numba
 import numpy as np
 import pytest
 
-from benchmarks.crowds import as_table, crowd
+from benchmarks.crowds import as_table, churn, crowd
 from benchmarks.footage import cases
 from benchmarks.repairs import Clip
 from osmo_fast import Config, Scene, evaluate, refine, track
 from osmo_fast.io.mot import check_unique_ids
 from osmo_fast.io.video import Video
-from osmo_fast.offline import smoothing, viewing
+from osmo_fast.offline import smoothing, starts, viewing
 from tests import yard
 from tests.scenes import needs_data
 from tests.street import FPS as STREET_FPS
@@ -202,3 +202,12 @@ def test_offline_scores_on_real_footage_do_not_drop():
 def test_a_detector_that_skips_frames(step):
     rows = track(line(range(1, 600, step), speed=0.5), 30)
     assert ids(rows) == [1] and (np.diff(rows[:, 0]) == 1).all() and len(rows) > 550
+
+
+def test_cells_change_no_link(monkeypatch):
+    table = as_table(churn(40, 150))
+    by_cell = track(table, 30)
+    monkeypatch.setattr(starts, "MOST_SIDE", 1)
+    np.testing.assert_array_equal(track(table, 30), by_cell)
+    monkeypatch.undo(), monkeypatch.setattr(starts, "CELL_HEIGHTS", 1.0)
+    np.testing.assert_array_equal(track(table, 30), by_cell)

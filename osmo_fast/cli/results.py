@@ -1,6 +1,5 @@
 """The files that `track` and `refine` write, from a whole result or frame by frame."""
 
-import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Generator
 from contextlib import ExitStack, closing
@@ -9,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from osmo_fast.arrays import Floats
 from osmo_fast.following import Moment
 from osmo_fast.io.mot import write_table, write_tracks
 from osmo_fast.io.output import replacing
-from osmo_fast.io.tables import DETECTIONS, TRACK_LAYOUTS, format_of
+from osmo_fast.io.tables import DETECTIONS, TRACK_LAYOUTS, Layout, format_of
 from osmo_fast.outcome import Outcome
 from osmo_fast.recording import Recording, as_result
 from osmo_fast.summary import Summary
@@ -58,35 +58,51 @@ def write(recording: Recording, outcome: Outcome, options: Namespace) -> str:
     return outcome.account()
 
 
+class _Appender:
+    """Takes a table a frame at a time. Unless it is `live`, it writes many frames at once, which is quicker."""
+
+    def __init__(self, stack: ExitStack, path: Path, layout: Layout, live: bool) -> None:
+        self._file, self._layout, self._most = stack.enter_context(replacing(path, live)), layout, 1 if live else 256
+        self._waiting: list[Floats] = []
+        layout.start(self._file)
+        stack.callback(self._flush)
+
+    def add(self, rows: Floats) -> None:
+        self._waiting.append(rows)
+        if len(self._waiting) >= self._most:
+            self._flush()
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self._layout.write(self._file, np.vstack(waiting))
+            self._file.flush()
+
+
 def write_as_they_come(moments: Generator[Moment, None, None], options: Namespace, live: bool) -> str:
     """A live source's files grow frame by frame, and are complete after Ctrl-C, or any error."""
     from osmo_fast.detectors.running import as_table
     from osmo_fast.io.film import filming
     from osmo_fast.rendering.painter import Painter
 
-    layout, summary = TRACK_LAYOUTS[options.format or format_of(options.output)], Summary()
-    boxes, highest_id, last_s = 0, 0, math.nan
+    boxes, highest_id, summary, ended = 0, 0, Summary(), False
     with closing(moments), ExitStack() as stack:
-        moment = next(moments)  # an older output stays until there is something to put in its place
-        size, fps = (moment.frame.shape[1], moment.frame.shape[0]), moment.tracker.fps
-        tracks = stack.enter_context(replacing(options.output, live))
-        detections = options.save_detections and stack.enter_context(replacing(options.save_detections, live))
+        first = moment = next(moments)  # an older output stays until there is something to put in its place
+        size, fps, last_s = (first.frame.shape[1], first.frame.shape[0]), first.tracker.fps, first.time_s
+        tracks = _Appender(stack, options.output, TRACK_LAYOUTS[options.format or format_of(options.output)], live)
+        detections = options.save_detections and _Appender(stack, options.save_detections, DETECTIONS, live)
         film = options.render and stack.enter_context(filming(options.render, size, fps, live))
-        painter, ended = Painter(size, fps, moment.tracker.scene if film else None), False
-        layout.start(tracks)
+        painter = Painter(size, fps, first.tracker.scene if film else None)
         try:
-            for moment in chain([moment], moments):  # noqa: B020
+            for moment in chain([first], moments):
                 rows = as_result(moment.number, moment.tracks, 0)
                 if options.summary:
-                    step_s = moment.time_s - last_s
-                    summary.add(rows, np.array(moment.time_s), step_s if step_s < math.inf else 0.0)
+                    summary.add(rows, np.array(moment.time_s), moment.time_s - last_s)
                 boxes, highest_id, last_s = boxes + len(rows), int(rows[:, 1].max(initial=highest_id)), moment.time_s
                 rows[:, 8] = moment.time_s
-                layout.write(tracks, rows)
+                tracks.add(rows)
                 if detections:
-                    DETECTIONS.write(detections, as_table(moment.number, moment.detections))
-                for file in filter(None, (tracks, detections) * live):
-                    file.flush()
+                    detections.add(as_table(moment.number, moment.detections))
                 if film:
                     film(painter.draw(moment.frame, moment.tracks, moment.time_s), moment.time_s)
             ended = True
@@ -96,5 +112,5 @@ def write_as_they_come(moments: Generator[Moment, None, None], options: Namespac
         finally:
             if options.summary and (live or ended):
                 summary.save(options.summary)
-    dropped = f", {moment.dropped:,} of them dropped" * live
+    dropped = f", {moment.dropped:,} of them dropped" if live else ""
     return f"{moment.number:,} frames{dropped}; {highest_id:,} tracks, {boxes:,} boxes"

@@ -20,7 +20,7 @@ from osmo_fast.config import FPS_LIMITS, check_number, check_size
 from osmo_fast.io.images import read_image, reduced_size, shrunk
 from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_fps, images_in
 
-AHEAD = 8  # frames that may wait, decoded, for the reader
+AHEAD, KEPT_AHEAD = 8, 400  # frames that may wait, decoded, for the reader; more, if they are kept anyway
 KEPT_BYTES = 2**29  # a reduced video of up to this much is decoded only once
 Frames = Generator[Bytes | None, None, None]
 Shots = Generator[tuple[int, float, Bytes], None, None]  # each frame's number, time in seconds, and picture
@@ -104,10 +104,13 @@ class Video:
             return
         source = self._resized(self._decode(wanted), size)
         with closing(source), ThreadPoolExecutor(1) as thread:
-            waiting = deque(thread.submit(next, source, False) for _ in range(AHEAD))
-            while (frame := waiting.popleft().result()) is not False:
-                waiting.append(thread.submit(next, source, False))
-                yield cast(Bytes | None, frame)
+            waiting = deque(thread.submit(next, source, False) for _ in range(KEPT_AHEAD if self._keeps else AHEAD))
+            try:
+                while (frame := waiting.popleft().result()) is not False:
+                    waiting.append(thread.submit(next, source, False))
+                    yield cast(Bytes | None, frame)
+            finally:
+                thread.shutdown(cancel_futures=True)
 
     def _resized(self, frames: Iterator[Bytes | None], size: tuple[int, int]) -> Frames:
         for index, frame in enumerate(frames):

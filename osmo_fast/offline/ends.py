@@ -21,11 +21,12 @@ from osmo_fast.kernels.state import State, open_state
 from osmo_fast.kernels.step import BUFFER
 from osmo_fast.offline.chains import INPUT, NONE, ROWS, TRACKLETS, Numbers, Rows, Tracklets, read_box, time_of
 from osmo_fast.offline.constants import Offline
+from osmo_fast.offline.starts import STARTS, Starts, cells_round
 
 FILTERED_S = 2.0  # a track's motion at an end comes from this much of its chain
 WATCH_STEPS, WATCH_STEP_S = 6, 0.2  # an obstacle that hides an object is met within this many steps of this length
 REACH, REACH_SPEEDS, REACH_S = 1.5, 1.5, 4.0  # two ends are within these heights, plus typical speeds for up to so long
-MOST_COMPARED = 256  # with one end, the earliest first
+MOST_COMPARED = 256  # with one end from one cell, the earliest first
 STRANGER = -2  # an id that no track has had
 SPARE_SLOTS = 2  # after the tracklets'
 OFFLINE = typeof(Offline())
@@ -128,14 +129,14 @@ def _is_among(values: Numbers, count: int, value: int) -> bool:
     return found
 
 
-@entry(BUFFER, OFFLINE, TRACKLETS, INTS, FLOATS, INTS, FLOATS, types.boolean[::1], PAIRS)
+@entry(BUFFER, OFFLINE, TRACKLETS, INTS, FLOATS, STARTS, FLOATS, types.boolean[::1], PAIRS)
 def offer_links(
     buffer: Bytes,
     k: Offline,
     tracklets: Tracklets,
     ending: Ints,
     end_s: Floats,
-    starting: Ints,
+    starts: Starts,
     start_s: Floats,
     is_start: Flags,
     pairs: Pairs,
@@ -143,14 +144,14 @@ def offer_links(
     """For each of the tracklets `ending`, list in `pairs` the tracklets that may follow it.
 
     Args:
-        ending, starting: The tracklets at chains' two ends, in order of their times there.
+        ending: The tracklets at chains' ends, in order of their times there.
         end_s, start_s, is_start: (T) of every tracklet.
     """
     state = open_state(buffer)
-    settings, footage, end, first = state.settings[0], state.footage[0], 0, 0
+    settings, footage, end = state.settings[0], state.footage[0], 0
     typical = math.sqrt(footage.x.speed_var + footage.y.speed_var)
     for n in range(len(ending)):
-        number, row_start, compared = ending[n], end, 0
+        number, row_start = ending[n], end
         lost, proposed = state.tracks[2 * number + 1], tracklets.proposed[number]
         for opinion in range(len(proposed)):
             later = signed(proposed[opinion])
@@ -162,18 +163,23 @@ def offer_links(
             ):
                 cost = _cost(buffer, k, tracklets.labels, number, later, start_s[later] - end_s[number])
                 end = offer(pairs, row_start, end, later, cost)
-        while first < len(starting) and start_s[starting[first]] <= end_s[number]:
-            first += 1
         speed = REACH_SPEEDS * typical * lost.y.size + abs(lost.x.speed) + abs(lost.y.speed)
         longest_s = settings.max_hidden_s if obstacles.is_behind(lost) else settings.max_lost_s
-        for m in range(first, len(starting)):
-            later = starting[m]
-            gap_s, newcomer = start_s[later] - end_s[number], state.tracks[2 * later]
-            if gap_s > longest_s or compared == MOST_COMPARED:
-                break
-            reach = REACH * lost.y.size + speed * lesser(gap_s, REACH_S)
-            near = (newcomer.x.at - lost.x.at) ** 2 + (newcomer.y.at - lost.y.at) ** 2 < reach * reach
-            if near and not _is_among(proposed, len(proposed), later):
-                end = offer(pairs, row_start, end, later, _cost(buffer, k, tracklets.labels, number, later, gap_s))
-                compared += 1
+        left, top, columns, rows = cells_round(starts, lost.x.at, lost.y.at, REACH * lost.y.size + speed * REACH_S)
+        for place in range(columns * rows):
+            cell, compared = (top + place // columns) * starts.side + left + place % columns, 0
+            while (
+                starts.first[cell] < starts.end[cell] and start_s[starts.tracklet[starts.first[cell]]] <= end_s[number]
+            ):
+                starts.first[cell] += 1
+            for m in range(starts.first[cell], starts.end[cell]):
+                later = starts.tracklet[m]
+                gap_s, newcomer = start_s[later] - end_s[number], state.tracks[2 * later]
+                if gap_s > longest_s or compared == MOST_COMPARED:
+                    break
+                reach = REACH * lost.y.size + speed * lesser(gap_s, REACH_S)
+                near = (newcomer.x.at - lost.x.at) ** 2 + (newcomer.y.at - lost.y.at) ** 2 < reach * reach
+                if near and not _is_among(proposed, len(proposed), later):
+                    end = offer(pairs, row_start, end, later, _cost(buffer, k, tracklets.labels, number, later, gap_s))
+                    compared += 1
         pairs.start[n + 1] = end

@@ -9,6 +9,7 @@ from osmo_fast.kernels.solver import PAIRS_PER_ROW, Pairs
 from osmo_fast.offline import ends
 from osmo_fast.offline.chains import Numbers, Rows, Tracklets
 from osmo_fast.offline.constants import Offline
+from osmo_fast.offline.starts import sort_starts
 
 # A round makes the links that beat their rivals, and no link, by this share of `clear_margin`. The longer chains then
 # have surer motion and looks for the next.
@@ -31,9 +32,8 @@ def link(engine: Engine, rows: Rows, tracklets: Tracklets, k: Offline) -> Ints:
         ends.describe_ends()(engine.buffer, rows, np.concatenate([2 * first, 2 * last + 1]), end_rows)
 
         ending, pairs = by_end[is_end[by_end]], _room_for(int(is_end.sum()))
-        ends.offer_links()(
-            engine.buffer, k, tracklets, ending, end_s, np.flatnonzero(is_start), start_s, is_start, pairs
-        )
+        starts = sort_starts(engine.tracks, np.flatnonzero(is_start))
+        ends.offer_links()(engine.buffer, k, tracklets, ending, end_s, starts, start_s, is_start, pairs)
         row = np.repeat(np.arange(len(ending)), np.diff(pairs.start))
         later, cost = pairs.column[: len(row)].astype(np.intp), pairs.cost[: len(row)]
         made = best_matching(row, later, -cost)
