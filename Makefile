@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc -type f)
 
-.PHONY: demo test lint bench library gpu
+.PHONY: demo test lint bench figures library gpu
 
 demo: .venv/has-core
 	$(BIN)/osmo demo
@@ -17,7 +17,17 @@ lint: .venv/has-test
 	$(BIN)/mypy
 
 bench: .venv/has-bench
-	$(BIN)/pytest -q benchmarks
+	$(BIN)/pytest -q --benchmark-quiet benchmarks
+
+# Every table and chart of docs/benchmarks.md.
+figures: bench
+	$(BIN)/python -m benchmarks.charts docs
+	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.scenes
+	$(BIN)/python -m benchmarks.appearance
+	$(BIN)/python -m benchmarks.attention docs/attention.png
+	$(BIN)/python -m benchmarks.papers 220 320 460 560
+	$(BIN)/python -m benchmarks.fit --leave-one-out
 
 # libosmo, installed into PREFIX.
 PREFIX ?= build/installed

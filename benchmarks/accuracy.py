@@ -6,11 +6,16 @@ import numpy as np
 import pyxtrackers
 
 from benchmarks.crowds import as_frames, as_table
-from benchmarks.footage import cases, with_variations
+from benchmarks.footage import DATA, cases, with_variations
 from osmo_fast import evaluate, track
 from osmo_fast.kernels.constants import Constants
 from osmo_fast.score_scale import fit_score_range
 
+PEERS = {  # each takes the frames that it remembers
+    "ByteTrack": lambda memory: pyxtrackers.BYTETracker(track_buffer=memory),
+    "OC-SORT": lambda memory: pyxtrackers.OCSort(0.5, max_age=memory),
+    "SORT": lambda memory: pyxtrackers.Sort(max_age=memory),
+}
 JITTERS, JITTER = 6, 0.03  # one changed match changes many after it, so ablations average over nudged constants
 ABLATIONS = {
     "All of it": {},
@@ -24,23 +29,33 @@ ABLATIONS = {
 }
 
 
-def best_peer(case):
-    """The best scores of ByteTrack and OC-SORT, each with 1 s and 5 s of memory, on the same scale of scores."""
+def peer_frames(case):
+    """Its detections frame by frame, with scores on the scale of 0 to 1."""
     rows = case.detections.copy()
     low, high = fit_score_range(rows[:, 6], 0.5) or (0, 1)
     rows[:, 6] = np.clip((rows[:, 6] - low) / (high - low), 0, 1)
-    found = []
-    for kind, seconds in product(("ByteTrack", "OC-SORT"), (1, 5)):
-        memory = round(seconds * case.fps)
-        peer = (
-            pyxtrackers.BYTETracker(track_buffer=memory)
-            if kind == "ByteTrack"
-            else pyxtrackers.OCSort(0.5, max_age=memory)
-        )
-        tracks = as_table([peer.update(frame)[:, :5] for frame in as_frames(rows)], first=rows[0, 0])
-        tracks[:, 1] = tracks[:, 6]
-        found.append(evaluate(tracks, case.truth))
+    return as_frames(rows)
+
+
+def peer_rows(case, results):
+    """From each frame's x1, y1, x2, y2, id."""
+    tracks = as_table([rows[:, :5] for rows in results], first=case.detections[0, 0])
+    tracks[:, 1] = tracks[:, 6]
+    return tracks
+
+
+def best_peer(case):
+    """The best scores of ByteTrack and OC-SORT, each with 1 s and 5 s of memory."""
+    peers = (PEERS[kind](round(seconds * case.fps)) for kind, seconds in product(("ByteTrack", "OC-SORT"), (1, 5)))
+    found = [evaluate(peer_rows(case, map(peer.update, peer_frames(case))), case.truth) for peer in peers]
     return max(found, key=lambda scores: scores["HOTA"])
+
+
+def print_videos():
+    print("| Video | MOTA | IDF1 | MOTA, online | IDF1, online |\n" + "|---" * 5 + "|")
+    for name in "PETS09-S2L1", "PETS09-S2L2", "TUD-Stadtmitte":
+        scores = [evaluate(track(DATA / name / "video.mp4", online=online), DATA / name) for online in (False, True)]
+        print(f"| {name} |", *(f"{own[metric]:.1f} |" for own in scores for metric in ("MOTA", "IDF1")))
 
 
 def print_cases():
@@ -73,5 +88,7 @@ if __name__ == "__main__":
     print_cases()
     offline = [evaluate(track(case.detections, case.fps), case.truth)["HOTA"] for case in cases()]
     print(f"\nOffline, the mean HOTA is {np.mean(offline):.1f}.")
+    print()
+    print_videos()
     print()
     print_ablations()

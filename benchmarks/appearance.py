@@ -9,7 +9,7 @@ from benchmarks.pillars import score_clips
 from benchmarks.scenes import UNFITTED_SEED
 from osmo_fast import evaluate
 from osmo_fast.appearance.colour import WHITENING
-from osmo_fast.scene.learn import learn
+from osmo_fast.learning.learn import learn
 
 
 def main():

@@ -8,9 +8,10 @@ from matplotlib import pyplot
 
 from benchmarks.footage import DATA
 from osmo_fast import Config, Network
-from osmo_fast.appearance.network import samples, weights
-from osmo_fast.appearance.network.training import Stage, Training
-from osmo_fast.recording import Recording
+from osmo_fast.appearance.network import weights
+from osmo_fast.sources import open_table
+from osmo_fast.training import samples
+from osmo_fast.training.stages import Stage, Training
 
 SEQUENCES = ("PETS09-S2L2", "ETH-Sunnyday", "TUD-Stadtmitte")  # no person is in two of them
 SEEDS, STEPS, EVERY = 3, 400, 25
@@ -18,9 +19,7 @@ SEEDS, STEPS, EVERY = 3, 400, 25
 
 def people():
     parts = [
-        samples.from_truth(
-            Recording.open(DATA / name / "gt/gt.txt", None, DATA / name / "video.mp4", None, None, Config())
-        )
+        samples.from_truth(open_table(DATA / name / "gt/gt.txt", None, DATA / name / "video.mp4", None, None, Config()))
         for name in SEQUENCES
     ]
     firsts = np.cumsum([0, *(part.identities for part in parts)])

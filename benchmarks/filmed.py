@@ -13,8 +13,8 @@ from osmo_fast.appearance.colour import Colour
 from osmo_fast.engine import Engine
 from osmo_fast.io.video import Video
 from osmo_fast.kernels.constants import Constants
-from osmo_fast.recording import Recording
 from osmo_fast.sight import Sight
+from osmo_fast.sources import open_table
 
 
 @cache
@@ -41,7 +41,7 @@ class Film(Video):
 
 
 def recording_of(case):
-    recording = Recording.open(case.detections, case.fps, None, None, None, Config())
+    recording = open_table(case.detections, case.fps, None, None, None, Config())
     return replace(recording, video=Film(case), size=Film(case).size)
 
 

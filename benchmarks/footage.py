@@ -11,7 +11,7 @@ from osmo_fast.engine import Engine
 from osmo_fast.io import read_mot
 from osmo_fast.io.sequence import find_fps
 from osmo_fast.kernels.constants import Constants
-from osmo_fast.recording import Recording
+from osmo_fast.sources import open_table
 
 DATA = Path(os.environ.get("OSMO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 TRAINED_ON_FIRST_HALF = {"yolox"}
@@ -46,7 +46,7 @@ class Case:
         return evaluate(self.track(constants, **options), self.truth)
 
     def track(self, constants=Constants(), **options):  # noqa: B008
-        recording = Recording.open(self.detections, self.fps, None, None, None, Config(**options))
+        recording = open_table(self.detections, self.fps, None, None, None, Config(**options))
         return recording.run(Engine(self.fps, recording.config, self.scene, constants), self.seen)
 
 

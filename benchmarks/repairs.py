@@ -5,7 +5,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from benchmarks.crowds import as_frames, as_table
 from benchmarks.filmed import Film
 from benchmarks.footage import DATA, Case
 from benchmarks.pillars import behind
@@ -17,7 +16,7 @@ from osmo_fast.kernels.constants import Constants
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.passes import consult, settle
 from osmo_fast.offline.viewing import view
-from osmo_fast.recording import Recording
+from osmo_fast.sources import open_table
 
 PILLARS = "_pillars"  # ends the name of a result that was made from `acf` with pillars in place
 
@@ -38,7 +37,7 @@ class Clip:
             if self.tracks is None
             else (self.tracks, case.detections if len(case.detections) else None)
         )
-        recording = Recording.open(given[0], case.fps, None, None, None, Config(), self.tracks is not None, given[1])
+        recording = open_table(given[0], case.fps, None, None, None, Config(), self.tracks is not None, given[1])
         return (
             replace(recording, video=Film(case), size=Film(case).size) if self.pixels and video.exists() else recording
         )
@@ -87,12 +86,8 @@ def published(spans=()):
 
 def bytetracked(case):
     """ByteTrack's result on a case, to be repaired with no detections."""
-    import pyxtrackers  # here, since the tests use this file without the peers
+    from benchmarks.accuracy import PEERS, peer_frames, peer_rows  # here, since the tests lack the peers
 
-    rows = case.detections.copy()
-    low, high = Recording.open(rows, case.fps, None, None, None, Config()).config.score_range or (0, 1)
-    rows[:, 6] = np.clip((rows[:, 6] - low) / (high - low), 0, 1)
-    peer = pyxtrackers.BYTETracker(track_buffer=round(case.fps))
-    tracks = as_table([peer.update(frame)[:, :5] for frame in as_frames(rows)], first=rows[0, 0])
-    tracks[:, 1], tracks[:, 6] = tracks[:, 6], 1
-    return Clip(replace(case, detector=f"{case.detector}, ByteTrack", detections=rows[:0]), tracks)
+    tracks = peer_rows(case, map(PEERS["ByteTrack"](round(case.fps)).update, peer_frames(case)))
+    tracks[:, 6] = 1
+    return Clip(replace(case, detector=f"{case.detector}, ByteTrack", detections=case.detections[:0]), tracks)

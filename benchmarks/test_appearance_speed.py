@@ -15,14 +15,14 @@ from osmo_fast import Config, Network, Tracker, track
 from osmo_fast._core import LOOK_WIDTH, Eye
 from osmo_fast.appearance.network import weights
 from osmo_fast.appearance.network.backbone import crop
-from osmo_fast.recording import Recording
+from osmo_fast.sources import open_table
 
 PETS = {"S2L1": "PETS09-S2L1/det/frcnn.txt", "S2L2": "PETS09-S2L2/det/acf.txt"}
 
 
 def recording_of(name):
     path = data(PETS[name])
-    return Recording.open(path, None, path.parents[1] / "video.mp4", None, None, Config())
+    return open_table(path, None, path.parents[1] / "video.mp4", None, None, Config())
 
 
 def opencv_look(frame, box):

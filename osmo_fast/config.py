@@ -8,6 +8,7 @@ import numpy as np
 
 FPS_LIMITS = (1e-4, 1e5)
 LONGEST_LOST_S = 3600.0
+LARGEST_WHOLE = 2.0**53  # of frame numbers and ids: up to here float64 holds every whole number
 LONGEST_SIDE_PX, MOST_PIXELS = 16_384, 2**26  # 8K is 7,680 by 4,320: half of that many
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import binding
 from numba import carray, types
 
-from osmo_fast import config, engine, sight
+from osmo_fast import config, engine, frames
 from osmo_fast.appearance.colour import WHITENING
 from osmo_fast.kernels import intake, looks, records, state
 from osmo_fast.kernels.constants import Constants
@@ -30,7 +30,7 @@ _NUMBERS = {
     intake: "MOST_DETECTIONS BAD_ROW SCORE_OFF_SCALE SCORES_TOO_LOW",
     looks: "GIVEN",
     model: "MAP_CELLS SAME_SHAPE",
-    sight: "WIDEST_EMBEDDING",
+    frames: "WIDEST_EMBEDDING",
     state: "SLOT_BYTES SPARE_SLOTS",
 }
 

@@ -1,26 +1,23 @@
-"""One recording's detections, frame rate, picture size and video, gathered from what the caller gave."""
+"""One recording's detections, frame rate, picture size and video, and stepping through them."""
 
 import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
-from os import PathLike
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osmo_fast.arrays import Bytes, Floats, Ints, Seen, Singles, Table
-from osmo_fast.config import FPS_LIMITS, LONGEST_LOST_S, Config, check_number, check_size
+from osmo_fast.arrays import Bytes, Floats, Ints, Seen, Singles
+from osmo_fast.config import LONGEST_LOST_S, Config
 from osmo_fast.engine import Engine
-from osmo_fast.io.mot import as_rows, check_unique_ids, has_classes
-from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_detections, find_fps, find_size, find_video
-from osmo_fast.kernels.intake import DETECTED, SHORTEST_STEP_S
+from osmo_fast.io.mot import has_classes
+from osmo_fast.io.sequence import find_size
+from osmo_fast.kernels.intake import SHORTEST_STEP_S
 from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.progress import progress
-from osmo_fast.scene.model import same_shape
-from osmo_fast.score_scale import fit_score_range
 from osmo_fast.sight import Sight
 
 if TYPE_CHECKING:
@@ -41,51 +38,6 @@ class Recording:
     refines: bool = False  # whether the rows are another tracker's, with any of its detections among them
     order: Ints | None = None  # each row's place in the caller's table, if that was in another order
     warns: bool = True  # of bad rows and odd scores
-
-    @classmethod
-    def open(
-        cls,
-        table: Table,
-        fps: float | None,
-        video: "str | PathLike[str] | Video | None",
-        size: tuple[int, int] | None,
-        timestamps: ArrayLike | None,
-        config: Config,
-        refines: bool = False,
-        detections: Table | None = None,
-    ) -> "Recording":
-        """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini."""
-        source = as_path(table) if isinstance(table, str | PathLike) else None
-        path = source if source is None or refines else find_detections(source)
-        rows = as_rows(table if path is None else path, "table")
-        if refines:
-            rows = _with_detections(rows, str(path or "`table`"), detections)
-        opened = open_video(video or (source and find_video(source)), fps)
-        if opened is not None:
-            fps, size = opened.fps, opened.size if size is None else size
-            if timestamps is None and opened.uneven_times is not None and len(rows):
-                timestamps = _video_times(opened, rows)
-        if fps is None and path is not None:
-            fps = find_fps(path)
-        if fps is None:
-            raise ValueError(UNKNOWN_FPS)
-        if opened is not None:
-            opened.fps = fps
-        if config.score_range is None:
-            config = replace(
-                config,
-                score_range=fit_score_range(
-                    rows[rows[:, 1] < 0, 6] if refines else rows[:, 6].copy(), config.start_score
-                ),
-            )
-        size = None if size is None else check_size(size)
-        if opened is not None and size is not None and not same_shape(size, opened.size):
-            raise ValueError(
-                f"`size` is {size}, and the video's is {opened.size}, another shape; leave out `size` (--size)"
-            )
-        order = np.argsort(rows[:, 0], kind="stable") if (rows[1:, 0] < rows[:-1, 0]).any() else None
-        rows, fps = rows if order is None else rows[order], check_number("fps", fps, *FPS_LIMITS)
-        return cls(rows, fps, config, path, size, opened, timestamps, refines, order)
 
     def require_video(self, user: str = "the network") -> "Video":
         if self.video is None:
@@ -197,36 +149,4 @@ def as_result(number: int, tracks: Floats, first_index: int) -> Floats:
     rows[:, 0], rows[:, 1:8] = number, tracks[:, _TO_TABLE]
     rows[:, 4:6] -= rows[:, 2:4]
     rows[:, 8] = np.where(tracks[:, 7] < 0, -1, tracks[:, 7] + first_index)
-    return rows
-
-
-def open_video(video: "str | PathLike[str] | Video | None", fps: float | None) -> "Video | None":
-    if not isinstance(video, str | PathLike):
-        return video
-    from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
-
-    return Video(video, fps)
-
-
-def _video_times(video: "Video", rows: Floats) -> Floats:
-    assert video.uneven_times is not None
-    origin, last = min(int(rows[:, 0].min()), 1), int(rows[:, 0].max())
-    if last - origin >= 2 * len(video.uneven_times):  # nearer the end, decoding has the last word
-        raise video.too_short(len(video.uneven_times) + origin - 1, last)
-    return np.append(video.uneven_times, [video.time_of(k) for k in range(len(video.uneven_times), last - origin + 1)])
-
-
-def _with_detections(tracks: Floats, name: str, detections: Table | None) -> Floats:
-    """Return a tracker's rows and then its detections. A negative id is none."""
-    named = tracks[:, 1] >= 0
-    if len(tracks) and not named.any():
-        raise ValueError(f"{name} has no ids; these look like detections, which `track` takes")
-    check_unique_ids(tracks[:, 0][named], tracks[:, 1][named], name)
-    if detections is None and named.all():
-        return tracks
-    parts = [tracks, as_rows([] if detections is None else detections, "detections")]
-    rows = np.full((sum(map(len, parts)), 8), NO_CLASS)
-    for part, place in zip(parts, np.split(rows, [len(tracks)]), strict=True):
-        place[:, : 7 + has_classes(part)] = part[:, : 7 + has_classes(part)]
-    rows[: len(tracks), 1][~named], rows[len(tracks) :, 1] = -1, DETECTED
     return rows

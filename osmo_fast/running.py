@@ -10,12 +10,13 @@ from osmo_fast.appearance.choice import Appearance, Network, check_appearance
 from osmo_fast.arrays import Singles
 from osmo_fast.devices import CPU, gpu_of
 from osmo_fast.engine import Engine
+from osmo_fast.frames import as_embeddings
 from osmo_fast.offline.passes import consult, dense, settle
 from osmo_fast.offline.viewing import view
 from osmo_fast.outcome import Outcome
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import Scene
-from osmo_fast.sight import Sight, as_embeddings
+from osmo_fast.sight import Sight
 
 
 def run(
@@ -82,6 +83,6 @@ def _with_heads(recording: Recording, scene: Scene | None, network: Network, dev
     scene = scene or Scene(np.zeros((1, 1), bool), whole_picture=False)
     if network.is_trained(scene.appearance):
         return scene
-    from osmo_fast.appearance.network.fitting import fit_heads  # here, so that only the network imports torch
+    from osmo_fast.training.fitting import fit_heads  # here, so that only the network imports torch
 
     return replace(scene, appearance={**scene.appearance, **fit_heads(recording, scene, network, device)[0]})

@@ -9,10 +9,9 @@ from osmo_fast.appearance.choice import Appearance, check_appearance
 from osmo_fast.arrays import Detector, Floats, Table
 from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.io.output import check_outputs
-from osmo_fast.recording import Recording
 from osmo_fast.running import run
 from osmo_fast.scene.model import Scene, as_scene
-from osmo_fast.sources import open_source
+from osmo_fast.sources import open_source, open_table
 
 
 def track(
@@ -88,7 +87,7 @@ def refine(
     >>> set(refine(broken, fps=30)[:, 1].tolist())
     {7.0}
     """
-    given, recording = as_scene(scene), Recording.open(table, fps, video, size, timestamps, config, True, detections)
+    given, recording = as_scene(scene), open_table(table, fps, video, size, timestamps, config, True, detections)
     return run(recording, given, online, appearance, device, embeddings).rows
 
 
@@ -116,7 +115,7 @@ def learn_scene(
         obstacles: A mask that you drew, as (H, W) or a picture's path. It takes the place of the learned obstacles.
         ignore: The same for zones whose detections are to be dropped.
     """
-    from osmo_fast.scene.learn import learn  # here, so that tracking boxes does not import OpenCV
+    from osmo_fast.learning.learn import learn  # here, so that tracking boxes does not import OpenCV
 
     recording = open_source(table, fps, video, size, timestamps, config, detector, device)
     return learn(recording, obstacles, ignore, appearance, device).scene
@@ -160,5 +159,5 @@ def render(
     from osmo_fast.rendering.whole import render_rows  # here, so that tracking boxes does not import OpenCV
 
     check_outputs([Path(output)], [Path(path) for path in (tracks, video, scene) if isinstance(path, str | PathLike)])
-    given, recording = as_scene(scene), Recording.open(tracks, fps, video, size, None, DEFAULTS)
+    given, recording = as_scene(scene), open_table(tracks, fps, video, size, None, DEFAULTS)
     render_rows(recording.rows, recording.require_video("a picture"), Path(output), given, recording.video_scale)

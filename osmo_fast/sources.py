@@ -2,13 +2,63 @@
 
 from dataclasses import replace
 from os import PathLike
+from typing import TYPE_CHECKING
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from osmo_fast.arrays import Detector, Table
-from osmo_fast.config import Config
-from osmo_fast.io.sequence import as_path, find_footage
+from osmo_fast.arrays import Detector, Floats, Table
+from osmo_fast.config import FPS_LIMITS, Config, check_number, check_size
+from osmo_fast.io.mot import as_rows, check_unique_ids, has_classes
+from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_detections, find_footage, find_fps, find_video
+from osmo_fast.kernels.intake import DETECTED
+from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.recording import Recording
+from osmo_fast.scene.model import same_shape
+from osmo_fast.score_scale import fit_score_range
+
+if TYPE_CHECKING:
+    from osmo_fast.io.video import Video
+
+
+def open_table(
+    table: Table,
+    fps: float | None,
+    video: "str | PathLike[str] | Video | None",
+    size: tuple[int, int] | None,
+    timestamps: ArrayLike | None,
+    config: Config,
+    refines: bool = False,
+    detections: Table | None = None,
+) -> Recording:
+    """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini."""
+    source = as_path(table) if isinstance(table, str | PathLike) else None
+    path = source if source is None or refines else find_detections(source)
+    rows = as_rows(table if path is None else path, "table")
+    if refines:
+        rows = _with_detections(rows, str(path or "`table`"), detections)
+    opened, size = (
+        _open_video(video or (source and find_video(source)), fps),
+        None if size is None else check_size(size),
+    )
+    fps = fps if opened is None else opened.fps
+    fps = find_fps(path) if fps is None and path is not None else fps
+    if fps is None:
+        raise ValueError(UNKNOWN_FPS)
+    if opened is not None:
+        opened.fps, size = fps, size or opened.size
+        if not same_shape(size, opened.size):
+            raise ValueError(
+                f"`size` is {size}, and the video's is {opened.size}, another shape; leave out `size` (--size)"
+            )
+        if timestamps is None and opened.uneven_times is not None and len(rows):
+            timestamps = _video_times(opened, rows)
+    if config.score_range is None:
+        scores = rows[rows[:, 1] < 0, 6] if refines else rows[:, 6].copy()
+        config = replace(config, score_range=fit_score_range(scores, config.start_score))
+    order = np.argsort(rows[:, 0], kind="stable") if (rows[1:, 0] < rows[:-1, 0]).any() else None
+    rows, fps = rows if order is None else rows[order], check_number("fps", fps, *FPS_LIMITS)
+    return Recording(rows, fps, config, path, size, opened, timestamps, refines, order)
 
 
 def open_source(
@@ -22,11 +72,12 @@ def open_source(
     device: str = "auto",
     online: bool = False,
 ) -> Recording:
+    """The same, but the source may be a video, on which the detector then runs."""
     footage = find_footage(as_path(source), detector is not None) if isinstance(source, str | PathLike) else None
     if footage is None:
         if detector is not None:
             raise ValueError("a `detector` needs a video; pass its path in place of the table")
-        return Recording.open(source, fps, video, size, timestamps, config)
+        return open_table(source, fps, video, size, timestamps, config)
     check_footage_alone(video, size)
     # Imported here, so that tracking boxes does not import OpenCV.
     from osmo_fast.detectors.running import Finder, detect_video
@@ -36,9 +87,41 @@ def open_source(
     opened.fps = opened.rate
     rows = detect_video(opened, finder, online)
     config = replace(config, score_range=config.score_range or finder.score_range)
-    return Recording.open(rows, None, opened, None, timestamps, config)
+    return open_table(rows, None, opened, None, timestamps, config)
 
 
 def check_footage_alone(video: object, size: object) -> None:
     if video is not None or size is not None:
         raise ValueError("the source is itself a video; leave out `video` and `size` (--video, --size)")
+
+
+def _open_video(video: "str | PathLike[str] | Video | None", fps: float | None) -> "Video | None":
+    if not isinstance(video, str | PathLike):
+        return video
+    from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
+
+    return Video(video, fps)
+
+
+def _video_times(video: "Video", rows: Floats) -> Floats:
+    assert video.uneven_times is not None
+    origin, last = min(int(rows[:, 0].min()), 1), int(rows[:, 0].max())
+    if last - origin >= 2 * len(video.uneven_times):  # nearer the end, decoding has the last word
+        raise video.too_short(len(video.uneven_times) + origin - 1, last)
+    return np.append(video.uneven_times, [video.time_of(k) for k in range(len(video.uneven_times), last - origin + 1)])
+
+
+def _with_detections(tracks: Floats, name: str, detections: Table | None) -> Floats:
+    """Return a tracker's rows and then its detections. A negative id is none."""
+    named = tracks[:, 1] >= 0
+    if len(tracks) and not named.any():
+        raise ValueError(f"{name} has no ids; these look like detections, which `track` takes")
+    check_unique_ids(tracks[:, 0][named], tracks[:, 1][named], name)
+    if detections is None and named.all():
+        return tracks
+    parts = [tracks, as_rows([] if detections is None else detections, "detections")]
+    rows = np.full((sum(map(len, parts)), 8), NO_CLASS)
+    for part, place in zip(parts, np.split(rows, [len(tracks)]), strict=True):
+        place[:, : 7 + has_classes(part)] = part[:, : 7 + has_classes(part)]
+    rows[: len(tracks), 1][~named], rows[len(tracks) :, 1] = -1, DETECTED
+    return rows

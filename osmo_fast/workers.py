@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
+from osmo_fast import progress
+
 J = TypeVar("J")
 R = TypeVar("R")
 TRIES = 2  # for a job whose worker is lost
@@ -44,6 +46,7 @@ class _Worker:
 def _serve(function: Callable[[Any], Any], line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and passes it on
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
+    progress.SHOWN.set(False)
     with suppress(EOFError, KeyboardInterrupt, ConnectionError):
         while True:
             line.send(function(line.recv()))

@@ -2,6 +2,7 @@
 
 import base64
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -49,7 +50,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not camera.on.is_set():
             return self._answer(503, {"Content-Length": "0"})
         self._answer(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
-        with suppress(ConnectionError):
+        with suppress(OSError):
             while camera.on.is_set():
                 data = cv2.imencode(".jpg", frame_at(next(camera.numbers)))[1].tobytes()
                 self.wfile.write(
@@ -68,14 +69,19 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def http_camera(recording=None):
+def http_camera(recording=None, certificate=None):
     """Yields the address, and an Event that is cleared for an outage."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.on, server.numbers, server.recording = threading.Event(), count(), recording
         server.on.set()
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            yield f"http://{USER}:{PASSWORD}@127.0.0.1:{server.server_port}/video?password={PASSWORD}", server.on
+            host = f"{'https' if certificate else 'http'}://{USER}:{PASSWORD}@127.0.0.1:{server.server_port}"
+            yield f"{host}/video?password={PASSWORD}", server.on
         finally:
             server.on.clear(), server.shutdown()
 
@@ -87,7 +93,8 @@ def rtsp_camera(folder):
     address = f"rtsp://{USER}:{PASSWORD}@127.0.0.1:{port}/video"
     (folder / "mediamtx.yml").write_text(
         f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nrtmp: false\nhls: false\nwebrtc: false\nsrt: false\n"
-        f"authInternalUsers: [{{user: {USER}, pass: {PASSWORD}, permissions: [{{action: publish}}, {{action: read}}]}}]\n"
+        f"authInternalUsers:\n- user: {USER}\n  pass: {PASSWORD}\n"
+        "  permissions: [{action: publish}, {action: read}]\n"
         "paths: {video: {}}\n"
     )
 

@@ -11,6 +11,7 @@ import pytest
 
 from benchmarks.reference_scores import trackeval_combined
 from osmo_fast import evaluate, track, workers
+from osmo_fast.batch import Record
 from osmo_fast.cli import main
 from osmo_fast.io import read_mot, write_mot
 from tests import yard
@@ -63,6 +64,18 @@ def test_every_input_gets_a_name_of_its_own(capsys):
     status, table = run(capsys, "--fps", "25")
     assert status == 0 and sorted(statuses(table)) == ["E.txt", "a", "a.txt", "b.one", "b.two", "e.csv"]
     assert table["b.one"][2:] == table["b.two"][2:] != table["e.csv"][2:]
+
+
+def test_an_input_that_grew_during_the_work_is_not_finished(tmp_path):
+    def record():
+        return Record(tmp_path, "a", "", [Path("in/a/det/det.txt")], [])
+
+    started = record()
+    Path("in/a/det/det.txt").write_text("more")
+    started.finish("done")
+    assert record().account() is None
+    record().finish("done")
+    assert record().account() == "done"
 
 
 def fragile(job):

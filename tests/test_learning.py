@@ -10,9 +10,9 @@ from benchmarks.footage import DATA
 from benchmarks.pillars import covered
 from osmo_fast import Scene, learn_scene, track
 from osmo_fast.io import read_mot
-from osmo_fast.scene import learn, pixels
-from osmo_fast.scene.energy import energy_map, peaks
-from osmo_fast.scene.traffic import Traffic
+from osmo_fast.learning import learn, pixels
+from osmo_fast.learning.energy import energy_map, peaks
+from osmo_fast.learning.traffic import Traffic
 from tests import yard
 from tests.scenes import needs_data
 from tests.yard import FPS, SIZE

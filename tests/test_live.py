@@ -17,9 +17,9 @@ import pytest
 
 from osmo_fast import Config, Scene, follow, track
 from osmo_fast.cli import main
+from osmo_fast.guard import Guard
 from osmo_fast.io import read_mot
 from osmo_fast.io.video import Video
-from osmo_fast.scene.guard import Guard
 from tests import yard
 from tests.scenes import B
 from tests.servers import FPS, PASSWORD, frame_at, free_port, http_camera, rtsp_camera, until
@@ -53,9 +53,10 @@ def test_the_command_writes_as_it_goes_reconnects_and_stops_cleanly(camera):
             on.clear(), time.sleep(2.5), on.set()
             before = rows_so_far()
             until(lambda: rows_so_far() > before + FPS or process.poll())
-        finally:
             process.send_signal(stop)
-        said = process.communicate(timeout=60)[1]
+            said = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
     assert process.returncode == 0 and "reconnecting" in said and "1 tracks" in said and "Traceback" not in said
     rows = read_mot("out.csv")
     steps = np.diff(rows[:, 8])
@@ -130,6 +131,18 @@ def test_an_address_of_a_recording_is_read_once_and_whole():
     with http_camera(data) as (address, _):
         moments = [(moment.time_s, moment.dropped) for moment in follow(address, lambda frame: time.sleep(0.005))]
     assert moments == [(k / yard.FPS, 0) for k in range(60)]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="it takes openssl to make a certificate")
+def test_a_certificate_must_be_trusted(monkeypatch):
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1 -keyout -"
+    Path("camera.pem").write_bytes(subprocess.run(["openssl", *request.split()], capture_output=True).stdout)
+    with http_camera(certificate="camera.pem") as (address, _):
+        with pytest.raises(ConnectionError):
+            next(follow(address))
+        monkeypatch.setenv("SSL_CERT_FILE", "camera.pem")
+        with closing(follow(address)) as moments:
+            assert next(moments).frame.shape == (200, 320, 3)
 
 
 def test_a_camera_is_opened_by_its_number(monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import plain_maps
 from osmo_fast import _core
-from osmo_fast.scene.pixels import masked_median
+from osmo_fast.learning.pixels import masked_median
 
 SHAPES = [(1, 1), (3, 3), (2, 70), (67, 131), (700, 900)]
 

@@ -10,13 +10,14 @@ import torch
 from safetensors.torch import save_file
 
 from osmo_fast import Network, Scene, Tracker, evaluate, learn_scene, track
-from osmo_fast.appearance.network import checkpoints, judge, samples, training, weights
+from osmo_fast.appearance.network import judge, weights
 from osmo_fast.appearance.network.backbone import Backbone, crop
 from osmo_fast.appearance.network.heads import CODE_WIDTH, LONGEST_TRACK, WIDTH, appearance_cost
 from osmo_fast.cli import main
 from osmo_fast.config import DEFAULTS
 from osmo_fast.io import write_mot
-from osmo_fast.recording import Recording
+from osmo_fast.sources import open_table
+from osmo_fast.training import checkpoints, samples, training
 from tests.scenes import same
 from tests.test_appearance import LANES, one_id_each, write_frames
 from tests.wardrobe import Play, changing_lanes, parade, person
@@ -193,7 +194,7 @@ def test_an_error_in_the_network_leaves_a_tracker_that_works(trained, monkeypatc
 @pytest.mark.parametrize("labelled", [True, False])
 @pytest.mark.parametrize("near", [True, False])
 def test_drawn_pairs_are_what_they_claim(files, labelled, near):
-    recording = Recording.open(PARADE.truth, FPS, files / "frames", None, None, DEFAULTS)
+    recording = open_table(PARADE.truth, FPS, files / "frames", None, None, DEFAULTS)
     found = (
         samples.from_truth(recording)
         if labelled

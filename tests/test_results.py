@@ -64,7 +64,8 @@ def test_the_summary_counts_time_seen_and_hidden(step):
     np.savetxt("det.txt", walk([*range(1, 42, step), *range(61 + step, 102, step)]))
     assert main("track det.txt --fps 20 -o out --summary objects.csv".split()) == 0  # noqa: SIM905
     (row,) = read_csv("objects.csv")
-    assert list(row.values()) == pytest.approx([1, 1, 0, 22, 100, 101, 5, 222, 100, 3, 4, 1], rel=0.01)
+    places = [round(row.pop(name)) for name in ("first_x", "first_y", "last_x", "last_y")]
+    assert places == [22, 100, 222, 100] and list(row.values()) == pytest.approx([1, 1, 0, 101, 5, 3, 4, 1])
 
 
 def test_a_summary_is_the_same_however_its_rows_come():

@@ -4,12 +4,13 @@ import gc
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from osmo_fast import __version__
 from osmo_fast.cli import batch, demo, learn, refine, render, score, track, train
-from osmo_fast.cli.messages import FAULTS, Parser, describe, say, wording
+from osmo_fast.cli.messages import FAULTS, Parser, describe, quieten_libraries, say
 from osmo_fast.cli.settings import add_settings, with_settings
 
 COMMANDS = {
@@ -38,7 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.epilog = "examples:\n  osmo demo\n  osmo track camera.mp4 -o tracks.txt --render tracks.mp4"
     try:
         options = parser.parse_args(with_settings(sys.argv[1:] if arguments is None else arguments, commands.choices))
-        with wording(lambda message: say(f"warning: {message}")), _stopping_as_on_ctrl_c():
+        quieten_libraries()
+        with warnings.catch_warnings(action="default"), _stopping_as_on_ctrl_c():
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             options.run(options)
     except FAULTS as error:
         say(f"error: {describe(error)}")
@@ -53,11 +56,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _stopping_as_on_ctrl_c() -> Iterator[None]:
-    """Service managers stop a command with SIGTERM. Only the main thread gets signals."""
-    in_charge = threading.current_thread() is threading.main_thread()
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler) if in_charge else None
+    """Service managers stop a command with SIGTERM, and shells start a background one with SIGINT ignored."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    earlier = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:
         yield
     finally:
-        if earlier is not None:
-            signal.signal(signal.SIGTERM, earlier)
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

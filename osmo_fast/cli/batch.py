@@ -1,23 +1,23 @@
 """Track every sequence in a folder, on all cores or on a Dask cluster."""
 
-import io
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from contextlib import closing, redirect_stderr
+from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from osmo_fast import __version__, workers
 from osmo_fast.batch import Record, Sequence, files_in, find_sequences
 from osmo_fast.cli import track
-from osmo_fast.cli.messages import FAULTS, as_table, describe, say, wording
+from osmo_fast.cli.messages import FAULTS, as_table, describe, quieten_libraries, say
 from osmo_fast.cli.options import add_detector, add_rate_and_size, add_tracking, appearance_of, config_of
 from osmo_fast.cli.score import COMBINED
 from osmo_fast.config import check_number
 from osmo_fast.io.sequence import find_seqinfo, find_truth
 from osmo_fast.metrics.evaluate import tally
 from osmo_fast.metrics.scores import Tally, scores_of
+from osmo_fast.notices import heard_by
 from osmo_fast.progress import progress
 
 EXAMPLES = ["recordings/ -o results/", "MOT17/train -o results/ --online --scheduler tcp://head:8786"]
@@ -45,9 +45,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("folder", type=Path, help="holds videos, files of detections, or MOTChallenge sequence folders")
     add("-o", "--output", type=Path, help="the folder for NAME.txt (default: FOLDER-tracks, in the current one)")
     add("--gt", type=Path, help="a folder of ground truth, as for `osmo eval` (default: the sequences' own)")
-    add(
-        "--workers", type=int, default=workers.cores(), metavar="N", help="processes (default: %(default)s, one a core)"
-    )
+    add("--workers", type=int, default=workers.cores(), metavar="N", help="processes (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files")
     add_rate_and_size(parser)
     add = parser.add_argument_group("results").add_argument
@@ -99,11 +97,12 @@ def _job(sequence: Sequence, results: Path, options: Namespace) -> Job:
     if options.detector and Path(options.detector).is_dir():
         own["detector"] = Path(options.detector)
     own = {name: value.absolute() if isinstance(value, Path) else value for name, value in own.items()}
-    for path in filter(None, map(own.get, ["output", *EXTRAS])):
+    outputs = [own[name] for name in ("output", *EXTRAS) if own[name]]
+    for path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
-    paths = [value for value in own.values() if isinstance(value, Path)]
+    inputs = [value for value in own.values() if isinstance(value, Path) and value not in outputs]
     meaning = repr((__version__, [item for item in own.items() if not isinstance(item[1], Path)]))
-    record = Record(results.absolute(), sequence.name, meaning, [*paths, find_seqinfo(own["source"])])
+    record = Record(results.absolute(), sequence.name, meaning, [*inputs, find_seqinfo(own["source"])], outputs)
     truth = find_truth((options.gt or options.folder).absolute(), sequence.name)
     scorable = options.format != "jsonl" and truth is not None and (options.gt or truth.name == "gt.txt")
     return Job(Namespace(**own), record, truth if scorable else None, record.account())
@@ -114,10 +113,11 @@ def work(job: Job) -> Report | Exception:
     said: list[str] = []
     started = time.perf_counter()
     try:
-        with redirect_stderr(io.StringIO()), wording(said.append):
+        quieten_libraries()
+        with heard_by(said.append):
             account = job.account or track.perform(job.options)
-            job.record.finish(account)
-            report = Report(account, None if job.account else time.perf_counter() - started, said)
+        job.record.finish(account)
+        report = Report(account, None if job.account else time.perf_counter() - started, said)
     except Exception as error:
         return ValueError(describe(error))
     try:
@@ -126,23 +126,24 @@ def work(job: Job) -> Report | Exception:
         return report._replace(warnings=[*said, f"not scored: {describe(error)}"])
 
 
-def _show(reports: dict[str, Report | Exception]) -> None:
-    def scores(*tallies: Tally) -> dict[str, Any]:
-        return {name: value for name, value in scores_of(*tallies).items() if name in SHOWN} if tallies else {}
+def _scores(*tallies: Tally) -> dict[str, float]:
+    return {name: value for name, value in scores_of(*tallies).items() if name in SHOWN}
 
-    tallies = {name: [r.tally] for name, r in reports.items() if isinstance(r, Report) and r.tally}
-    rows: list[dict[str, Any]] = []
+
+def _show(reports: dict[str, Report | Exception]) -> None:
+    tallies = [report.tally for report in reports.values() if isinstance(report, Report) and report.tally]
+    blank, rows = dict.fromkeys(["Sequence", "Status", "Seconds", *(SHOWN if tallies else ())], ""), []
     for name, report in reports.items():
-        row = {"Sequence": name, "Status": "failed", "Seconds": ""} | dict.fromkeys(SHOWN * bool(tallies), "")
-        if isinstance(report, Report):
-            timed = {"Status": "skipped"} if report.seconds is None else {"Status": "done", "Seconds": report.seconds}
-            rows.append(
-                row | timed | scores(*tallies.get(name, [])) | {"Result": report.account.rpartition("out: ")[2]}
-            )
+        row: dict[str, object] = {**blank, "Sequence": name}
+        if isinstance(report, Exception):
+            row |= {"Status": "failed", "Result": describe(report)}
+        else:
+            row |= {"Status": "skipped"} if report.seconds is None else {"Status": "done", "Seconds": report.seconds}
+            row |= _scores(report.tally) if report.tally else {}
+            row["Result"] = report.account.rpartition("out: ")[2]
             for warning in report.warnings:
                 say(f"warning: {name}: {warning}")
-        else:
-            rows.append(row | {"Result": describe(report)})
-    print(
-        as_table(*rows, *[{"Sequence": COMBINED} | scores(*(one for (one,) in tallies.values()))] * (len(tallies) > 1))
-    )
+        rows.append(row)
+    if len(tallies) > 1:
+        rows.append({"Sequence": COMBINED, **_scores(*tallies)})
+    print(as_table(*rows))

@@ -36,8 +36,8 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     # Imported here, so that the other commands do not import OpenCV.
     from osmo_fast.io.images import write_png
-    from osmo_fast.scene.learn import learn
-    from osmo_fast.scene.picture import draw
+    from osmo_fast.learning.learn import learn
+    from osmo_fast.learning.picture import draw
 
     check_paths(options, [options.obstacles, options.ignore], [options.save_mask, options.picture])
     lesson = learn(recording_of(options), options.obstacles, options.ignore, appearance_of(options), options.device)

@@ -3,10 +3,8 @@
 import os
 import re
 import sys
-import warnings
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from osmo_fast.io.sequence import ADDRESS
@@ -40,16 +38,10 @@ def describe(error: BaseException) -> str:
     return _plain(str(error) if isinstance(error, FAULTS) and str(error) else repr(error))
 
 
-@contextmanager
-def wording(warn: Callable[[str], object]) -> Iterator[None]:
-    """Pass warnings to `warn`, and keep libraries from printing their own."""
-    for name, quiet in _QUIET.items():
+def quieten_libraries() -> None:
+    """Their errors are worded here. It takes effect in those that are not yet loaded."""
+    for name, quiet in (_QUIET | ({} if sys.stderr.isatty() else {"HF_HUB_DISABLE_PROGRESS_BARS": "1"})).items():
         os.environ.setdefault(name, quiet)
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    with warnings.catch_warnings(action="default"):
-        warnings.showwarning = lambda message, *_, **__: warn(str(message))  # type: ignore[assignment]
-        yield
 
 
 def as_table(*rows: Mapping[str, object]) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from osmo_fast import running
 from osmo_fast.cli import results
 from osmo_fast.cli.options import add_source, add_tracking, appearance_of, check_paths, config_of
-from osmo_fast.recording import Recording
 from osmo_fast.scene.model import as_scene
+from osmo_fast.sources import open_table
 
 EXAMPLES = [
     "bytetrack.txt --fps 30 -o repaired.txt",
@@ -28,7 +28,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     check_paths(options, [options.scene, options.detections], results.further_paths(options))
     given = options.source, options.fps, options.video, options.size, None, config_of(options)
-    recording = Recording.open(*given, refines=True, detections=options.detections)
+    recording = open_table(*given, refines=True, detections=options.detections)
     results.prepare(recording, options)
     outcome = running.run(recording, as_scene(options.scene), options.online, appearance_of(options), options.device)
     print(f"{results.write(recording, outcome, options)}: {options.output}", file=sys.stderr)

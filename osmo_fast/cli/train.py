@@ -38,8 +38,9 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     # Imported here, so that the other commands do not import torch.
-    from osmo_fast.appearance.network import checkpoints, fitting, samples, weights
-    from osmo_fast.appearance.network.training import Training
+    from osmo_fast.appearance.network import weights
+    from osmo_fast.training import checkpoints, fitting, samples
+    from osmo_fast.training.stages import Training
 
     check_number("--steps", options.steps, 1, 1e9)
     check_number("--seed", options.seed, 0, 2**32)

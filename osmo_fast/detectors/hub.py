@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from osmo_fast.arrays import Floats
 from osmo_fast.config import Config
 from osmo_fast.devices import torch_device
-from osmo_fast.sight import as_frame
+from osmo_fast.frames import as_frame
 
 
 class HubDetector:

@@ -12,8 +12,8 @@ from osmo_fast import _core
 from osmo_fast.arrays import Bytes, Floats, Ints
 from osmo_fast.config import FPS_LIMITS, Config, check_number
 from osmo_fast.detectors.usual import PIECE, UsualSize
+from osmo_fast.frames import as_frame
 from osmo_fast.io.images import reduced_size, shrunk
-from osmo_fast.sight import as_frame
 
 LEAST_AREA_PX = 24  # of a blob
 CLEAN_FILL = 0.4  # one that fills less of its box is a group, or has a shadow

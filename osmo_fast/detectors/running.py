@@ -15,9 +15,7 @@ from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.progress import progress
 from osmo_fast.supervised import is_supervised, rows_of
 
-MOTION = "motion"
 PREVIEW_S, PREVIEW_FPS, PREVIEW_BYTES = 20.0, 7.0, 2**28
-_STEPS = np.array([2**6] * 4 + [2**6 * 125, 1])  # results are rounded to these parts of 1, which a file holds exactly
 
 
 class Finder:
@@ -26,7 +24,7 @@ class Finder:
     def __init__(self, detector: Detector | None, device: str) -> None:
         if not (detector is None or callable(detector) or isinstance(detector, str | PathLike)):
             raise TypeError(f"`detector` is {detector!r}; pass 'motion', a model's name or folder, or a function")
-        self.built_in = detector is None or detector == MOTION
+        self.built_in = detector is None or detector == "motion"
         self._own = None
         if detector is not None and not self.built_in:
             self._own = detector if callable(detector) else HubDetector(detector, device=device)
@@ -45,10 +43,12 @@ class Finder:
             raise ValueError(
                 f"the detector returned shape {found.shape}; return rows of x1, y1, x2, y2, score[, class]"
             )
-        rows = np.full((len(found) if found.size else 0, 6), NO_CLASS)
-        rows[:, : found.shape[-1] * bool(found.size)] = found if found.size else 0
-        rows[:, :4] *= scale
-        return np.asarray((rows * _STEPS).round() / _STEPS)
+        if not found.size:
+            return np.empty((0, 6))
+        rows = np.full((len(found), 6), NO_CLASS)
+        rows[:, : found.shape[1]] = found
+        rows[:, :4] = (rows[:, :4] * scale).astype(np.float32)  # so that corners come back exactly from a table
+        return rows
 
 
 def as_table(number: int, detections: Floats) -> Floats:

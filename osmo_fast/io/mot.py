@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Floats, Table
+from osmo_fast.config import LARGEST_WHOLE
 from osmo_fast.io.output import replacing
 from osmo_fast.io.sequence import as_path
 from osmo_fast.io.tables import TRACK_LAYOUTS, Layout, format_of
 from osmo_fast.io.text import NumberFile
 
-LARGEST_WHOLE = 2.0**53  # up to here float64 holds every whole number
 LEAST_COLUMNS = 6
 LAYOUT = "frame, id, left, top, width, height[, score, ...]"
 

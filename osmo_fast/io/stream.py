@@ -1,6 +1,7 @@
 """Live sources: network streams and cameras. An address may hold a password, so no message repeats it."""
 
 import math
+import ssl
 import threading
 import time
 from collections import deque
@@ -93,7 +94,10 @@ class Stream:
 
     def _from_address(self, address: str) -> Pictures:
         self._started = False
-        with av.open(address, options=OPTIONS, timeout=(OPEN_S, SILENCE_S)) as container:
+        trusted = ssl.get_default_verify_paths().cafile  # SSL_CERT_FILE can name a camera's own certificate
+        with av.open(
+            address, options=OPTIONS | ({"ca_file": trusted} if trusted else {}), timeout=(OPEN_S, SILENCE_S)
+        ) as container:
             for video in container.streams.video[:1]:
                 self.is_recording, timed = bool(container.duration), container.format.name not in UNTIMED
                 if not hasattr(self, "size") and 0 < (rate := video.average_rate or video.guessed_rate or 0) <= 1000:

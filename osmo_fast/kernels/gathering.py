@@ -1,7 +1,7 @@
 """Checking a frame of another tracker's output, and laying it out for the step."""
 
 from osmo_fast.arrays import Floats
-from osmo_fast.io.mot import LARGEST_WHOLE
+from osmo_fast.config import LARGEST_WHOLE
 from osmo_fast.kernels.intake import DETECTED, HINT
 from osmo_fast.kernels.jit import entry, kernel
 from osmo_fast.kernels.lowlevel import signed, unsigned

@@ -13,12 +13,12 @@ class Offline(NamedTuple):
     better_way: float = 0.25  # the weight of the tracker's cost in the direction in which it is lower
     worse_way: float = 0.88  # and in the other
     most_cost: float = 5.0  # of either
-    look_weight: float = 1.8
+    look_weight: float = 1.4
     gain: float = 0.27  # of any link
     near_gain: float = 4.1  # more, if there is no gap
     pass_vote: float = 3.2  # what a link gains if the forward pass made it; as much for the backward pass
     input_vote: float = 1.0  # the same of a tracker whose output is being repaired
-    input_change: float = 3.0  # what a link costs if that tracker gave other ids
+    input_change: float = 1.5  # what a link costs if that tracker gave other ids
     clear_margin: float = 2.3
     # Ghosts
     ghost_s: float = 1.0  # a chain that is seen for less is dropped
@@ -27,8 +27,8 @@ class Offline(NamedTuple):
     # Filling and smoothing
     fill_s: float = 5.0  # the longest gap that is filled
     extend_s: float = 0.062  # how far a track is continued beyond its ends
-    smooth_x: float = 9.0  # the price of acceleration, for the footage's noise over its speed
-    smooth_y: float = 5.3
+    smooth_x: float = 18.0  # the price of acceleration, for the footage's noise over its speed
+    smooth_y: float = 10.0
     smooth_size: float = 0.045  # the same of a size, for the footage's noise
     size_steadiness: float = 3.5  # the price of a change of size
     straightness: float = 1.0  # in a gap, the price of speed over that of acceleration, a squared second

@@ -15,9 +15,9 @@ from osmo_fast.offline.ends import OFFLINE
 
 # A stretch is a run of frames in which a chain has a box. These are the columns of a table of them.
 FIRST_ROW, LAST_ROW, FIRST_FRAME, FRAMES, PLACE, ID, CLASS = range(7)
-# The columns of the work table, which has a row for each frame of a stretch. Each of the three groups has one
-# column for each of x, y, width and height.
-VALUES, NEXT, SECOND, WEIGHT, ROW, WORK_COLUMNS = 0, 4, 8, 12, 13, 14
+# The columns of the work table, which has a row for each frame of a stretch. The values come first. They, NEXT and
+# SECOND have one column for each of x, y, width and height.
+NEXT, SECOND, WEIGHT, ROW, WORK_COLUMNS = 4, 8, 12, 13, 14
 LEAST_PRICE, MOST_PRICE = 1e-6, 1e9  # within these, the equations can be solved in float64
 
 

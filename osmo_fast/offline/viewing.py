@@ -56,7 +56,7 @@ def _room_for_looks(count: int) -> Singles:
 
 def _learn(recording: Recording, frames: Iterator[tuple[int, Bytes]] | None, device: str) -> Scene | None:
     """From the detector's own rows where there are any, since another tracker's may be made up."""
-    from osmo_fast.scene.learn import NotInPixels, learn  # here, so that tracking online does not import OpenCV
+    from osmo_fast.learning.learn import NotInPixels, learn  # here, so that tracking online does not import OpenCV
 
     rows = recording.rows[:LEARNING_ROWS]
     if recording.refines and (rows[:, 1] == DETECTED).any():

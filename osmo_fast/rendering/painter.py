@@ -2,7 +2,6 @@
 
 import colorsys
 import math
-import warnings
 from collections import deque
 from functools import lru_cache
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from osmo_fast.arrays import Bytes, Floats
 from osmo_fast.config import Config
+from osmo_fast.notices import heard_by
 from osmo_fast.scene.model import Scene
 from osmo_fast.tracker import Tracker
 
@@ -76,7 +76,7 @@ class Painter:
                 del self._trails[track_id]
 
     def _draw_exits(self, picture: Bytes, shadow: Tracker, tracks: Floats, time_s: float) -> None:
-        with warnings.catch_warnings(action="ignore"):  # a box with no area is no concern of a picture's
+        with heard_by(lambda _: None):  # a box with no area is no concern of a picture's
             seen = shadow.update(np.column_stack([tracks[:, :4], np.ones(len(tracks))]), timestamp=time_s)
         events, in_view = shadow.events(), tracks[seen[:, 7].astype(np.intp), 4].astype(np.int64).tolist()
         self._shown_as.update(zip(seen[:, 4].astype(np.int64).tolist(), in_view, strict=True))

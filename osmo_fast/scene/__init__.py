@@ -1,4 +1,4 @@
-"""What is known of one camera's view: learning it, storing it and drawing it. Only learning imports OpenCV."""
+"""What is known of one camera's view, and its file."""
 
 from osmo_fast.scene.model import Scene
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from osmo_fast.arrays import Flags, Ints
-from osmo_fast.scene.traffic import Traffic, rectangles, union
+from osmo_fast.learning.traffic import Traffic, rectangles, union
 
 PEAK_REACH = 0.5  # in box heights: how far from its peak a proposal's region may begin
 LEAST_CROSSINGS = 2

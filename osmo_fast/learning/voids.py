@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Flags, Floats, Ints
-from osmo_fast.scene.proposals import connected, crossed, filtered
-from osmo_fast.scene.traffic import FILLS_PER_S, Traffic, painted, rectangles
+from osmo_fast.learning.proposals import connected, crossed, filtered
+from osmo_fast.learning.traffic import FILLS_PER_S, Traffic, painted, rectangles
 
 SEEN_LINE, HIDDEN_LINE = (0.15, 0.6), (0.15, 1.1)  # shares of a box's width and height
 STANDING_S = 2.0  # standing still for this long counts as much as passing
@@ -75,7 +75,7 @@ def _lasting(mask: Flags, traffic: Traffic) -> Flags:
     visits = np.unique(traffic.first.cumsum()[seen] * cells + seen_in[seen] * (PERIODS + 1) + period[seen])
     visitors = np.bincount(visits % cells, minlength=cells).reshape(count, PERIODS + 1)
     visitors[_part_under(traffic.fill_box[crossing], parts), period[traffic.gaps[traffic.fill_gap[crossing]]]] = 0
-    return mask & (visitors.max(axis=1) < GONE_TRACKS)[np.asarray(parts, np.int32)]
+    return np.asarray(mask & (visitors.max(axis=1) < GONE_TRACKS)[np.asarray(parts, np.int32)])
 
 
 def _part_under(boxes: Floats, parts: ArrayLike) -> Ints:

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from osmo_fast.appearance.choice import TRAINING_STEPS
 from osmo_fast.appearance.network.backbone import BATCH, POOLED, Backbone
 from osmo_fast.appearance.network.heads import WIDTH, Heads
-from osmo_fast.appearance.network.samples import LEAST_CROPS, Pairs, Samples, nearest
 from osmo_fast.appearance.whitening import Scatter
 from osmo_fast.arrays import Ints
 from osmo_fast.progress import progress
+from osmo_fast.training.samples import LEAST_CROPS, Pairs, Samples, nearest
 
 LEAST_IDENTITIES = 6
 HELD_OUT = 0.2  # of the identities

@@ -6,12 +6,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from osmo_fast.appearance.choice import Network
-from osmo_fast.appearance.network import samples, weights
-from osmo_fast.appearance.network.training import Training
+from osmo_fast.appearance.network import weights
 from osmo_fast.engine import Engine
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import Scene
 from osmo_fast.sight import Sight
+from osmo_fast.training import samples
+from osmo_fast.training.stages import Training
 
 
 def own_samples(recording: Recording, scene: Scene | None) -> samples.Samples:

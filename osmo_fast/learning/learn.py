@@ -18,14 +18,14 @@ from osmo_fast.config import check_size
 from osmo_fast.devices import gpu_of
 from osmo_fast.engine import Engine
 from osmo_fast.io.images import read_mask, shrunk
+from osmo_fast.learning import outline, voids
+from osmo_fast.learning.energy import energy_map, peaks
+from osmo_fast.learning.palette import Palette
+from osmo_fast.learning.pixels import PixelEvidence
+from osmo_fast.learning.proposals import LEAST_CROSSINGS, near_peaks, regions
+from osmo_fast.learning.traffic import Traffic
 from osmo_fast.recording import Recording
-from osmo_fast.scene import outline, voids
-from osmo_fast.scene.energy import energy_map, peaks
 from osmo_fast.scene.model import Scene, resized_mask, same_shape, scaled_size
-from osmo_fast.scene.palette import Palette
-from osmo_fast.scene.pixels import PixelEvidence
-from osmo_fast.scene.proposals import LEAST_CROSSINGS, near_peaks, regions
-from osmo_fast.scene.traffic import Traffic
 
 LONGEST_SIDE_PX = {True: 960, False: 480}  # of the maps, with video and without
 LEARNING_LOST_S = 8.0  # the tracker's memory while learning: a crossing that takes longer is missed
@@ -119,7 +119,7 @@ def learn(
             note=_describe(found, traffic),
         )
     if isinstance(appearance, Network):
-        from osmo_fast.appearance.network.fitting import fit_heads  # here, so that only the network imports torch
+        from osmo_fast.training.fitting import fit_heads  # here, so that only the network imports torch
 
         heads, accuracy = fit_heads(recording, scene, appearance, device)
         note = f"{scene.note} The network tells {accuracy:.0f}% of held-out pairs right."

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from osmo_fast.appearance.network import weights
-from osmo_fast.appearance.network.training import Training
+from osmo_fast.training.stages import Training
 
 EVERY_S = 30.0
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")  # what Adam keeps for a parameter

@@ -7,7 +7,7 @@ from osmo_fast.appearance.colour import WHITENING, Colour
 from osmo_fast.appearance.whitening import Scatter
 from osmo_fast.arrays import Bytes, Floats, Ints, Singles
 from osmo_fast.config import DEFAULTS
-from osmo_fast.scene.traffic import rectangles
+from osmo_fast.learning.traffic import rectangles
 
 RIDGE = 10.0  # less does no better on this footage, and worse on the same camera in other light
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from osmo_fast._core import add_energy
 from osmo_fast.arrays import Floats, Ints
 from osmo_fast.devices import CPU
-from osmo_fast.scene.traffic import Traffic
+from osmo_fast.learning.traffic import Traffic
 
 SIGMA_X, SIGMA_Y = 0.75, 0.4  # of an event, in box widths and heights
 GAP_SIGMA = 0.35  # what a gap's length adds

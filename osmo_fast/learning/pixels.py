@@ -9,7 +9,7 @@ import numpy as np
 from osmo_fast._core import GpuEdgeSums, aggregate_edges
 from osmo_fast.arrays import Bytes, Flags, Floats, Singles
 from osmo_fast.devices import CPU
-from osmo_fast.scene.traffic import rectangles, union
+from osmo_fast.learning.traffic import rectangles, union
 
 CORE = (0.4, 0.7)  # the part of a box's width and height that its object nearly always fills
 MARGIN = (1.3, 1.1)  # the part that it may reach

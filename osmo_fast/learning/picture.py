@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osmo_fast.arrays import Bytes, Flags, Floats
-from osmo_fast.scene import outline, voids
-from osmo_fast.scene.learn import Lesson
+from osmo_fast.learning import outline, voids
+from osmo_fast.learning.learn import Lesson
 from osmo_fast.scene.model import resized_mask, scaled_size
 
 PANEL_PX = 640  # the longer side

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Flags, Floats
+from osmo_fast.learning.pixels import PixelEvidence, gradients
+from osmo_fast.learning.proposals import connected, crossed, filtered, grown, regions
+from osmo_fast.learning.traffic import Traffic
 from osmo_fast.scene.model import resized_mask, scaled_size
-from osmo_fast.scene.pixels import PixelEvidence, gradients
-from osmo_fast.scene.proposals import connected, crossed, filtered, grown, regions
-from osmo_fast.scene.traffic import Traffic
 
 DOUBT = 2.0  # counted against every pixel, so that one or two objects prove nothing
 SURE, LIKELY = 0.7, 0.6  # shares of the objects over a pixel that it hid

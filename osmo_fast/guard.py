@@ -7,9 +7,9 @@ import numpy as np
 
 from osmo_fast.arrays import Bytes, Floats
 from osmo_fast.io.images import shrunk
+from osmo_fast.learning.pixels import gradients
 from osmo_fast.notices import warn
 from osmo_fast.scene.model import Scene, scaled_size
-from osmo_fast.scene.pixels import gradients
 
 CHECK_S, PATIENCE = 1.0, 3  # so many checks in a row must fail: someone may have stood before the lens
 SIDE_PX = 192

@@ -1,0 +1,1 @@
+"""Learning a camera's `Scene`. Importing its parts imports OpenCV."""
