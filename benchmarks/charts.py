@@ -7,6 +7,7 @@ from timeit import repeat
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.ticker import LogLocator, NullLocator
 
 from benchmarks.accuracy import PEERS, peer_frames, peer_rows
 from benchmarks.crowds import FPS, crowd
@@ -52,6 +53,9 @@ def accuracy_chart(axes):
         axes.annotate(who, (frames / seconds, hota), (0, 9), textcoords="offset points", ha="center")
         print(f"{who}: HOTA {hota:.1f} at {frames / seconds:,.0f} frames a second")
     axes.margins(0.2)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_locator(NullLocator())
     axes.set(xlabel="Frames a second", ylabel="Mean HOTA")
 
 

@@ -75,7 +75,7 @@ def pytest_terminal_summary(terminalreporter, config):
                 group,
                 _time(ours),
                 f"{_time(times[rival])}, {rival}",
-                times[rival] / ours,
+                f"{times[rival] / ours:.2f}",
             )
     for header, rows in _TABLES.items():
         lines = f"| {header} |", "|---" * (header.count("|") + 1) + "|", *(f"| {row} |" for row in rows)

@@ -16,21 +16,22 @@ J = TypeVar("J")
 R = TypeVar("R")
 TRIES = 2  # for a job whose worker is lost
 LOST = "its worker was lost each time, perhaps for want of memory"
+_PINS = hasattr(os, "sched_setaffinity")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENCV_FFMPEG_THREADS")
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0)) if _PINS else list(range(os.cpu_count() or 1))
 
 
 class _Worker:
     """A pool of the standard library's fails all its jobs when one process dies, so each is looked after here."""
 
-    def __init__(self, function: Callable[[Any], Any], threads: int) -> None:
+    def __init__(self, function: Callable[[Any], Any], share: list[int]) -> None:
         context = multiprocessing.get_context("spawn")  # a fork is not safe beside threads
-        self.line, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(function, far_end), daemon=True)
-        added = {name: str(threads) for name in _THREAD_LIMITS if name not in os.environ}
+        self.share, (self.line, far_end) = share, context.Pipe()
+        self.process = context.Process(target=_serve, args=(function, far_end, share), daemon=True)
+        added = {name: str(len(share)) for name in _THREAD_LIMITS if name not in os.environ}
         os.environ.update(added)  # libraries read them as they load
         with closing(far_end):
             self.process.start()
@@ -43,7 +44,9 @@ class _Worker:
         self.process.join()
 
 
-def _serve(function: Callable[[Any], Any], line: Connection) -> None:
+def _serve(function: Callable[[Any], Any], line: Connection, share: list[int]) -> None:
+    if _PINS:  # else one job's helper threads disturb the others, and a batch takes a tenth longer
+        os.sched_setaffinity(0, share)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and passes it on
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
     progress.SHOWN.set(False)
@@ -56,13 +59,14 @@ def _serve(function: Callable[[Any], Any], line: Connection) -> None:
 def in_processes(function: Callable[[J], R], jobs: Sequence[J], workers: int) -> Iterator[tuple[int, R | Exception]]:
     """Yield each job's index and result as it ends. Jobs start in their order."""
     waiting, tries = deque(range(len(jobs))), [0] * len(jobs)
-    threads = max(1, cores() // max(1, min(workers, len(jobs))))
+    count, available = min(workers, len(jobs)), cores()
+    shares = [available[k::count] or available for k in range(count)]
     idle: list[_Worker] = []
     busy: dict[Any, tuple[_Worker, int]] = {}
     try:
         while waiting or busy:
-            while waiting and len(busy) < workers:
-                worker, index = idle.pop() if idle else _Worker(function, threads), waiting.popleft()
+            while waiting and (idle or shares):
+                worker, index = idle.pop() if idle else _Worker(function, shares.pop()), waiting.popleft()
                 busy[worker.line], tries[index] = (worker, index), tries[index] + 1
                 with suppress(ConnectionError):  # the loss shows below
                     worker.line.send(jobs[index])
@@ -73,6 +77,7 @@ def in_processes(function: Callable[[J], R], jobs: Sequence[J], workers: int) ->
                     idle.append(worker)
                 except (EOFError, ConnectionError):
                     worker.stop()
+                    shares.append(worker.share)
                     result = ChildProcessError(LOST)
                     if tries[index] < TRIES:
                         waiting.append(index)

@@ -45,7 +45,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("folder", type=Path, help="holds videos, files of detections, or MOTChallenge sequence folders")
     add("-o", "--output", type=Path, help="the folder for NAME.txt (default: FOLDER-tracks, in the current one)")
     add("--gt", type=Path, help="a folder of ground truth, as for `osmo eval` (default: the sequences' own)")
-    add("--workers", type=int, default=workers.cores(), metavar="N", help="processes (default: one a core)")
+    add("--workers", type=int, default=len(workers.cores()), metavar="N", help="processes (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files")
     add_rate_and_size(parser)
     add = parser.add_argument_group("results").add_argument

@@ -82,14 +82,11 @@ class NumberFile:
         return any((self._delimiter or " ") in text.strip() for text in line.split('"')[1::2])
 
     def _load_lines(self, lines: list[str]) -> Floats:
-        return self._load(
-            "\n".join(map(" ".join, map(str.split, lines)) if self._delimiter is None else lines)
-            .replace('"', "")
-            .encode()
-        )
+        lines = lines if self._delimiter else [" ".join(line.split()) for line in lines]
+        return self._load("\n".join(lines).replace('"', "").encode())
 
     def _load(self, data: bytes, start: int = 0) -> Floats:
-        """Arrow parses ten times as fast as `np.loadtxt`. It takes only rows that are all numbers, and all as long."""
+        """Arrow is several times as fast as `np.loadtxt`. It takes only rows that are all numbers, and equally long."""
         import pyarrow as pa  # here, so that only files import it
         from pyarrow import csv
 
