@@ -96,7 +96,9 @@ def test_a_warm_start(measure, who):
 def test_a_first_start(measure, monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert measure(
-        "the same, when it compiles", process(sys.executable, "-c", "import osmo_fast; osmo_fast.Tracker(30)"), rounds=1
+        "a process with one update, when it compiles",
+        process(sys.executable, "-c", "import osmo_fast; osmo_fast.Tracker(30)"),
+        rounds=1,
     )
 
 

@@ -207,3 +207,21 @@ def test_looks_that_say_nothing_cut_nothing(online, count):
     table = np.vstack([named(line(range(1, 300), y=150 * k), k) for k in range(count)])
     looks = np.random.default_rng(count).normal(size=(len(table), 64))
     np.testing.assert_array_equal(given_ids(refine(table, 30, online=online, embeddings=looks)), table[:, 1])
+
+
+@pytest.mark.parametrize("scale", [1, 2**20, 2**45])
+def test_exactly_the_repeated_ids_are_refused(scale):
+    rng = np.random.default_rng(scale)
+    for _ in range(100):
+        ids = scale * rng.integers(-20, 200, rng.integers(1, 30))
+        table = np.column_stack([np.ones(len(ids)), ids, 50 * np.arange(len(ids)), np.full((len(ids), 3), 40)])
+        named, counts = np.unique(ids[ids >= 0], return_counts=True)
+        boxes = np.column_stack([table[:, 2:4], table[:, 2:4] + 40, ids])
+        if counts.max(initial=1) == 1:
+            assert sorted(Refiner(30).update(boxes)[:, 4]) == named.tolist()
+            continue
+        message = f"holds id ({'|'.join(map(str, named[counts > 1]))}) twice"
+        with pytest.raises(ValueError, match=message):
+            Refiner(30).update(boxes)
+        with pytest.raises(ValueError, match=message):
+            refine(np.vstack([table, [1000, 0, 0, 0, 40, 40]]), 30)
