@@ -17,7 +17,7 @@ from osmo_fast.cli import main
 from osmo_fast.config import DEFAULTS
 from osmo_fast.io import write_mot
 from osmo_fast.sources import open_table
-from osmo_fast.training import checkpoints, samples, training
+from osmo_fast.training import checkpoints, samples, stages
 from tests.scenes import same
 from tests.test_appearance import LANES, one_id_each, write_frames
 from tests.wardrobe import Play, changing_lanes, parade, person
@@ -133,7 +133,7 @@ def test_it_never_runs_on_untrained_heads(files):
 
 @pytest.fixture
 def briefly(monkeypatch):
-    monkeypatch.setattr(training.Training, "total", 5)
+    monkeypatch.setattr(stages.Training, "total", 5)
 
 
 def test_offline_it_fits_its_own_heads(files, briefly):
