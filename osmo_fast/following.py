@@ -50,9 +50,9 @@ def follow(
     """
     # Imported here, so that tracking boxes does not import OpenCV.
     from osmo_fast.detectors.running import Finder
-    from osmo_fast.guard import Guard
     from osmo_fast.io.stream import Stream
     from osmo_fast.io.video import Video
+    from osmo_fast.scene.guard import Guard
 
     scene, appearance, finder = as_scene(scene), check_appearance(appearance, device), Finder(detector, device)
     step()  # all that is slow comes before the first frame

@@ -15,6 +15,7 @@ from osmo_fast import progress
 J = TypeVar("J")
 R = TypeVar("R")
 TRIES = 2  # for a job whose worker is lost
+TIDYING_S = 10.0  # for a stopped worker to remove its half-written files
 LOST = "its worker was lost each time, perhaps for want of memory"
 _PINS = hasattr(os, "sched_setaffinity")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENCV_FFMPEG_THREADS")
@@ -39,9 +40,11 @@ class _Worker:
             del os.environ[name]
 
     def stop(self) -> None:
-        self.line.close()
-        self.process.terminate()
+        self.process.terminate()  # before the line closes: a worker that hears both at once prints a traceback
+        self.process.join(TIDYING_S)
+        self.process.kill()
         self.process.join()
+        self.line.close()
 
 
 def _serve(function: Callable[[Any], Any], line: Connection, share: list[int]) -> None:

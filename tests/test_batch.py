@@ -86,10 +86,11 @@ def fragile(job):
     return job[0]
 
 
-def test_a_lost_worker_costs_nothing_else(tmp_path):
+def test_a_lost_worker_costs_nothing_else(tmp_path, capfd):
     jobs = [(kind, tmp_path / kind) for kind in ("always", "once", "never", "never")]
     results = dict(workers.in_processes(fragile, jobs, 2))
     assert "worker was lost" in str(results.pop(0)) and results == {1: "once", 2: "never", 3: "never"}
+    assert not capfd.readouterr().err
 
 
 @pytest.fixture

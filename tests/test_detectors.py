@@ -167,6 +167,13 @@ def test_a_scene_is_learned_from_a_video_alone(tmp_path):
     assert yard.overlap(learn_scene(video).obstacles, yard.shape("oval")) > 0.7
 
 
+@pytest.mark.parametrize("run", [track, lambda video: list(follow(video))])
+def test_a_moving_camera_is_warned_of(tmp_path, run):
+    video = yard.write_video(tmp_path / "pan.mp4", yard.frames(yard.walkers(1), yard.shape(None), pan=3))
+    with pytest.warns(UserWarning, match="the camera must be fixed"):
+        run(video)
+
+
 def test_an_empty_view_has_no_tracks(tmp_path):
     assert track(yard.write_video(tmp_path / "empty.mp4", [GROUND] * 30)).shape == (0, 9)
 

@@ -17,9 +17,9 @@ import pytest
 
 from osmo_fast import Config, Scene, follow, track
 from osmo_fast.cli import main
-from osmo_fast.guard import Guard
 from osmo_fast.io import read_mot
 from osmo_fast.io.video import Video
+from osmo_fast.scene.guard import Guard
 from tests import yard
 from tests.scenes import B
 from tests.servers import FPS, PASSWORD, frame_at, free_port, http_camera, rtsp_camera, until

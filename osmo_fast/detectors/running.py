@@ -13,6 +13,7 @@ from osmo_fast.detectors.motion import MotionDetector
 from osmo_fast.io.video import Video
 from osmo_fast.kernels.records import NO_CLASS
 from osmo_fast.progress import progress
+from osmo_fast.scene.guard import Guard
 from osmo_fast.supervised import is_supervised, rows_of
 
 PREVIEW_S, PREVIEW_FPS, PREVIEW_BYTES = 20.0, 7.0, 2**28
@@ -63,6 +64,7 @@ def as_table(number: int, detections: Floats) -> Floats:
 def detect_video(video: Video, finder: Finder, online: bool) -> Floats:
     """Unless `online`, the built-in detector first looks at the opening."""
     finder.start(video.rate)
+    guard = Guard(None)
     source = video.reduced(keep=not online) if finder.built_in else video
     scale, tables = np.tile(np.divide(video.size, source.size), 2), [np.empty((0, 8))]
     with closing(source.shots()) as shots:
@@ -73,5 +75,6 @@ def detect_video(video: Video, finder: Finder, online: bool) -> Floats:
             finder.detect.preview([frame for *_, frame in opening[1::step]], step / video.rate)
             frames = chain(opening, shots)
         for number, time_s, frame in progress(frames, "Detecting", video.count):
+            guard.check(frame, number, time_s)
             tables.append(as_table(number, finder(frame, time_s, scale)))
     return np.vstack(tables)

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from osmo_fast.arrays import Bytes, Flags
+from osmo_fast.arrays import Bytes, Flags, Floats
 from osmo_fast.io.output import replacing
 
 REDUCED_PX = 640  # the longer side at which motion and colour are judged
@@ -30,6 +30,12 @@ def shrunk(image: Bytes, size: tuple[int, int]) -> Bytes:
     if image.shape[1] > 2 * size[0]:  # averaging is quick only by halves, and sixteen samples a pixel are enough
         image = np.asarray(cv2.resize(image, (2 * size[0], 2 * size[1])))
     return image if image.shape[1::-1] == size else np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+
+
+def gradients(image: Bytes) -> Floats:
+    """(2, H, W): as `aggregate_edges` takes them, the step in brightness across and down."""
+    grey = cv2.transform(image.astype(np.float32), np.array([[0.25, 0.5, 0.25]]))
+    return np.array([cv2.Sobel(grey, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1))])
 
 
 def read_mask(path: Path) -> Flags:

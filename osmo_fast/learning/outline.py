@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Flags, Floats
-from osmo_fast.learning.pixels import PixelEvidence, gradients
+from osmo_fast.io.images import gradients
+from osmo_fast.learning.pixels import PixelEvidence
 from osmo_fast.learning.proposals import connected, crossed, filtered, grown, regions
 from osmo_fast.learning.traffic import Traffic
 from osmo_fast.scene.model import resized_mask, scaled_size

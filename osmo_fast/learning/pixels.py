@@ -9,6 +9,7 @@ import numpy as np
 from osmo_fast._core import GpuEdgeSums, aggregate_edges
 from osmo_fast.arrays import Bytes, Flags, Floats, Singles
 from osmo_fast.devices import CPU
+from osmo_fast.io.images import gradients
 from osmo_fast.learning.traffic import rectangles, union
 
 CORE = (0.4, 0.7)  # the part of a box's width and height that its object nearly always fills
@@ -86,12 +87,6 @@ def masked_median(images: list[Bytes], clear: list[Flags], least: int) -> tuple[
             layers[place], spare = spare, layers[place]  # type: ignore[assignment]
     known = blocked <= len(images) - least
     return np.asarray(cv2.copyTo(images[0], (~known).view(np.uint8), layers[middle])), known
-
-
-def gradients(image: Bytes) -> Floats:
-    """(2, H, W): as `aggregate_edges` takes them, the step in brightness across and down."""
-    grey = cv2.transform(image.astype(np.float32), np.array([[0.25, 0.5, 0.25]]))
-    return np.array([cv2.Sobel(grey, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1))])
 
 
 def _stillness(frame: Bytes, background: Bytes, where: Flags) -> float:

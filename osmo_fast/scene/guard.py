@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Floats
-from osmo_fast.io.images import shrunk
-from osmo_fast.learning.pixels import gradients
+from osmo_fast.io.images import gradients, shrunk
 from osmo_fast.notices import warn
 from osmo_fast.scene.model import Scene, scaled_size
 
@@ -40,7 +39,7 @@ class Guard:
         if self._failures == PATIENCE:
             warn(
                 f"at frame {number:,} the picture no longer matches {self._subject}; "
-                "if the camera has moved, learn its scene again"
+                "the camera must be fixed, and one that was moved needs a new scene"
             )
 
 
