@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from osmo_fast.io.output import replacing
-from osmo_fast.io.sequence import VIDEOS, detection_files, find_footage, find_video
+from osmo_fast.io.sequence import TABLES, VIDEOS, detection_files, find_footage, find_video
 
-TABLES = {".txt", ".csv"}
 RECORDS = ".osmo-batch"  # in the results' folder. A record that cannot be read only means that its work is done again.
 
 

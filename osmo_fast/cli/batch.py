@@ -12,16 +12,16 @@ from osmo_fast.batch import Record, Sequence, files_in, find_sequences
 from osmo_fast.cli import track
 from osmo_fast.cli.messages import FAULTS, as_table, describe, quieten_libraries, say
 from osmo_fast.cli.options import add_detector, add_rate_and_size, add_tracking, appearance_of, config_of
-from osmo_fast.cli.score import COMBINED
+from osmo_fast.cli.score import COMBINED, HEADLINE, headline
 from osmo_fast.config import check_number
-from osmo_fast.io.sequence import find_seqinfo, find_truth
+from osmo_fast.io.sequence import TABLES, find_seqinfo, find_truth
+from osmo_fast.io.tables import TRACK_LAYOUTS
 from osmo_fast.metrics.evaluate import tally
 from osmo_fast.metrics.scores import Tally, scores_of
 from osmo_fast.notices import heard_by
 from osmo_fast.progress import progress
 
 EXAMPLES = ["recordings/ -o results/", "MOT17/train -o results/ --online --scheduler tcp://head:8786"]
-SHOWN = ("HOTA", "MOTA", "IDF1", "IDSW")
 EXTRAS = {"summary": "summaries/{}.csv", "render": "videos/{}.mp4", "save_detections": "detections/{}.txt"}
 _OWN = ("folder", "output", "gt", "workers", "scheduler", "run", "settings")  # options that change no result
 
@@ -49,7 +49,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files")
     add_rate_and_size(parser)
     add = parser.add_argument_group("results").add_argument
-    add("--format", choices=("mot", "csv", "jsonl"), default="mot", help="of the tracks (default: %(default)s)")
+    add("--format", choices=TRACK_LAYOUTS, default="mot", help="of the tracks (default: %(default)s)")
     for name, pattern in EXTRAS.items():
         add(f"--{name.replace('_', '-')}", action="store_true", help=f"also write {pattern.format('NAME')}")
     add_detector(parser)
@@ -90,7 +90,7 @@ def run(options: Namespace) -> None:
 def _job(sequence: Sequence, results: Path, options: Namespace) -> Job:
     own = {name: value for name, value in vars(options).items() if name not in _OWN}
     own |= {name: getattr(options, name) and results / EXTRAS[name].format(sequence.name) for name in EXTRAS}
-    detected = sequence.source.suffix.lower() in (".txt", ".csv") and not sequence.source.is_dir()
+    detected = sequence.source.suffix.lower() in TABLES and not sequence.source.is_dir()
     own |= {"save_detections": None} if detected else {"size": None}
     own |= {"source": sequence.source, "video": sequence.video}
     own["output"] = results / f"{sequence.name}.{'txt' if options.format == 'mot' else options.format}"
@@ -126,24 +126,20 @@ def work(job: Job) -> Report | Exception:
         return report._replace(warnings=[*said, f"not scored: {describe(error)}"])
 
 
-def _scores(*tallies: Tally) -> dict[str, float]:
-    return {name: value for name, value in scores_of(*tallies).items() if name in SHOWN}
-
-
 def _show(reports: dict[str, Report | Exception]) -> None:
     tallies = [report.tally for report in reports.values() if isinstance(report, Report) and report.tally]
-    blank, rows = dict.fromkeys(["Sequence", "Status", "Seconds", *(SHOWN if tallies else ())], ""), []
+    blank, rows = dict.fromkeys(["Sequence", "Status", "Seconds", *(HEADLINE if tallies else ())], ""), []
     for name, report in reports.items():
         row: dict[str, object] = {**blank, "Sequence": name}
         if isinstance(report, Exception):
             row |= {"Status": "failed", "Result": describe(report)}
         else:
             row |= {"Status": "skipped"} if report.seconds is None else {"Status": "done", "Seconds": report.seconds}
-            row |= _scores(report.tally) if report.tally else {}
+            row |= headline(scores_of(report.tally)) if report.tally else {}
             row["Result"] = report.account.rpartition("out: ")[2]
             for warning in report.warnings:
                 say(f"warning: {name}: {warning}")
         rows.append(row)
     if len(tallies) > 1:
-        rows.append({"Sequence": COMBINED, **_scores(*tallies)})
+        rows.append({"Sequence": COMBINED, **headline(scores_of(*tallies))})
     print(as_table(*rows))

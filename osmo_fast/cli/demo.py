@@ -9,13 +9,13 @@ import numpy as np
 
 from osmo_fast import detect, evaluate, learn_scene, render, track
 from osmo_fast.cli.messages import as_table
+from osmo_fast.cli.score import headline
 from osmo_fast.config import check_number
 from osmo_fast.io import write_mot
 from osmo_fast.progress import progress
 
 EXAMPLES = ["", "--seed 1 -o another-street"]
 SECONDS, STILL_FRAME = 80, 150
-SHOWN = ("HOTA", "MOTA", "IDF1", "IDSW")
 MARK = "osmo-demo.txt"  # in a folder whose files the demo may replace
 
 
@@ -53,10 +53,11 @@ def run(options: Namespace) -> None:
     }
     frame_s = min(repeat(lambda: track(detections, street.FPS, None, scene, True), number=1, repeat=5)) / frames
     print(f"4. Tracked the boxes online, at {1 / frame_s:,.0f} frames a second.\n")
-    scores = {name: {key: evaluate(rows, truth)[key] for key in SHOWN} for name, rows in results.items()}
-    print(
-        as_table(*({"": f"{name} the scene", "Ids": len(set(results[name][:, 1])), **scores[name]} for name in results))
+    lines = (
+        {"": f"{name} the scene", "Ids": len(set(rows[:, 1])), **headline(evaluate(rows, truth))}
+        for name, rows in results.items()
     )
+    print(as_table(*lines))
 
     write_mot(folder / "tracks.txt", results["With"])
     render(results["With"], video, folder / "tracks.mp4", scene)

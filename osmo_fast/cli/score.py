@@ -10,6 +10,11 @@ from osmo_fast.metrics.scores import scores_of
 
 EXAMPLES = ["tracks.txt --gt gt.txt --json", "results/ --gt MOT17/train"]
 COMBINED = "COMBINED"
+HEADLINE = ("HOTA", "MOTA", "IDF1", "IDSW")
+
+
+def headline(scores: dict[str, float]) -> dict[str, float]:
+    return {name: scores[name] for name in HEADLINE}
 
 
 def add_options(parser: ArgumentParser) -> None:

@@ -69,7 +69,7 @@ def write_tracks(path: str | PathLike[str], rows: ArrayLike, times: ArrayLike, f
         raise ValueError(f"`format` is {format!r}; pass one of {', '.join(TRACK_LAYOUTS)}")
     if times_s.shape != (len(table),) or not np.isfinite(times_s).all():
         raise ValueError(f"`times` has shape {times_s.shape}; pass a finite time for each of the {len(table):,} rows")
-    if layout is not TRACK_LAYOUTS["mot"]:
+    if layout.kind != "mot":
         table = np.column_stack([table[:, :7], table[:, 7] if has_classes(table) else -np.ones(len(table)), times_s])
     write_table(Path(path), table, layout)
 

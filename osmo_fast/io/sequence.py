@@ -8,6 +8,7 @@ from pathlib import Path
 
 from osmo_fast.io.text import read_text
 
+TABLES = {".txt", ".csv"}
 IMAGES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 VIDEOS = {
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".3gp", ".mxf", ".dav", ".gif"),
