@@ -8,7 +8,7 @@ import pyxtrackers
 from benchmarks.crowds import as_frames, as_table
 from benchmarks.footage import DATA, cases, with_variations
 from osmo_fast import evaluate, track
-from osmo_fast.kernels.constants import Constants
+from osmo_fast.online.constants import Constants
 from osmo_fast.score_scale import fit_score_range
 
 PEERS = {  # each takes the frames that it remembers

@@ -12,7 +12,7 @@ from osmo_fast import Config, Scene
 from osmo_fast.appearance.colour import Colour
 from osmo_fast.engine import Engine
 from osmo_fast.io.video import Video
-from osmo_fast.kernels.constants import Constants
+from osmo_fast.online.constants import Constants
 from osmo_fast.sight import Sight
 from osmo_fast.sources import open_table
 

@@ -12,8 +12,8 @@ from benchmarks.footage import cases, with_variations
 from benchmarks.pillars import pillar_clips, score_clips
 from benchmarks.repairs import Clip, bytetracked, published
 from osmo_fast import evaluate
-from osmo_fast.kernels.constants import Constants
 from osmo_fast.offline.constants import Offline
+from osmo_fast.online.constants import Constants
 
 POPULATION = 16
 MOTA_WEIGHT, SWITCH_WEIGHT = 0.1, 5.0  # in HOTA: a tenth fewer switches is worth half a point

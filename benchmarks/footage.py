@@ -10,7 +10,7 @@ from osmo_fast import Config, Scene, evaluate
 from osmo_fast.engine import Engine
 from osmo_fast.io import read_mot
 from osmo_fast.io.sequence import find_fps
-from osmo_fast.kernels.constants import Constants
+from osmo_fast.online.constants import Constants
 from osmo_fast.sources import open_table
 
 DATA = Path(os.environ.get("OSMO_DATA", Path(__file__).parents[2] / "shared" / "data"))

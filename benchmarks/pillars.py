@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.footage import cases
 from osmo_fast import Scene, evaluate
-from osmo_fast.kernels.constants import Constants
-from osmo_fast.kernels.pairing import best_matching
 from osmo_fast.metrics.overlaps import MATCH_IOU, find_overlaps, in_strips
+from osmo_fast.native.pairing import best_matching
+from osmo_fast.online.constants import Constants
 
 HIDDEN = 0.5  # of a box
 DISTRACTOR = 8

@@ -12,10 +12,10 @@ from osmo_fast import Config, evaluate
 from osmo_fast.engine import Engine
 from osmo_fast.io import read_mot
 from osmo_fast.io.sequence import find_fps, find_size
-from osmo_fast.kernels.constants import Constants
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.passes import consult, settle
 from osmo_fast.offline.viewing import view
+from osmo_fast.online.constants import Constants
 from osmo_fast.sources import open_table
 
 PILLARS = "_pillars"  # ends the name of a result that was made from `acf` with pillars in place

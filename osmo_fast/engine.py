@@ -8,11 +8,11 @@ import numpy as np
 
 from osmo_fast.arrays import Floats, Ints, Record, Records, Seen, Singles
 from osmo_fast.config import FPS_LIMITS, Config, check_number
-from osmo_fast.kernels import intake, sequence, state
-from osmo_fast.kernels.constants import Constants
-from osmo_fast.kernels.looks import GIVEN
-from osmo_fast.kernels.state import HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
 from osmo_fast.notices import warn
+from osmo_fast.online import intake, sequence, state
+from osmo_fast.online.constants import Constants
+from osmo_fast.online.looks import GIVEN
+from osmo_fast.online.state import HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
 from osmo_fast.scene.model import SIZE_COLUMNS, Scene
 
 FIRST_CAPACITY = 4 * SPARE_SLOTS
@@ -22,7 +22,7 @@ _NO_LOOKS = np.empty((0, 0), np.float32), np.empty(0, np.float32)
 
 
 class Engine:
-    """A `buffer` of state and an `out` array for one frame's rows, as `kernels.step.step` takes them."""
+    """A `buffer` of state and an `out` array for one frame's rows, as `online.step.step` takes them."""
 
     def __init__(
         self,
@@ -157,7 +157,7 @@ class Engine:
     def label(
         self, rows: Floats, times: Floats, first_timed: int, seen: Seen | None, backwards: bool
     ) -> tuple[Floats, Singles, int]:
-        """The same, for the rows' ids and notes as `kernels.sequence.run` writes them."""
+        """The same, for the rows' ids and notes as `online.sequence.run` writes them."""
         labels, notes = np.zeros(len(rows)), np.zeros((len(rows), 2), np.float32)
         _, status = self._run(rows, times, first_timed, seen, -1 if backwards else 1, np.empty((0, 9)), labels, notes)
         return labels, notes, status

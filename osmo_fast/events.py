@@ -6,8 +6,8 @@ import numpy as np
 
 from osmo_fast.arrays import Floats, Ints
 from osmo_fast.engine import Engine
-from osmo_fast.kernels import records, state
-from osmo_fast.kernels.obstacles import WELL_HIDDEN
+from osmo_fast.online import records, state
+from osmo_fast.online.obstacles import WELL_HIDDEN
 
 _FATES = {
     records.TAKEN_IN: "low score",  # unless a track has it

@@ -16,10 +16,10 @@ from numba import carray, types
 
 from osmo_fast import config, engine, frames
 from osmo_fast.appearance.colour import WHITENING
-from osmo_fast.kernels import intake, looks, records, state
-from osmo_fast.kernels.constants import Constants
-from osmo_fast.kernels.jit import routine
-from osmo_fast.kernels.step import show, step
+from osmo_fast.native.jit import routine
+from osmo_fast.online import intake, looks, records, state
+from osmo_fast.online.constants import Constants
+from osmo_fast.online.step import show, step
 from osmo_fast.scene import file, model
 
 _C_TYPES = {"f8": "double", "i8": "int64_t", "i4": "int32_t", "b1": "bool"}

@@ -10,7 +10,7 @@ from osmo_fast.appearance.choice import Appearance, check_appearance
 from osmo_fast.arrays import Bytes, Detector, Floats
 from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.io.sequence import as_path, find_video, is_live
-from osmo_fast.kernels.step import step
+from osmo_fast.online.step import step
 from osmo_fast.progress import progress
 from osmo_fast.scene.model import Scene, as_scene
 from osmo_fast.tracker import Tracker

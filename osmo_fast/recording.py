@@ -15,8 +15,8 @@ from osmo_fast.config import LONGEST_LOST_S, Config
 from osmo_fast.engine import Engine
 from osmo_fast.io.mot import has_classes
 from osmo_fast.io.sequence import find_size
-from osmo_fast.kernels.intake import SHORTEST_STEP_S
-from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.online.intake import SHORTEST_STEP_S
+from osmo_fast.online.records import NO_CLASS
 from osmo_fast.progress import progress
 from osmo_fast.sight import Sight
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from osmo_fast.arrays import Floats
-from osmo_fast.kernels.gathering import NOT_WHOLE, gather
-from osmo_fast.kernels.intake import HINT
+from osmo_fast.online.gathering import NOT_WHOLE, gather
+from osmo_fast.online.intake import HINT
 from osmo_fast.supervised import is_supervised, named, rows_of
 from osmo_fast.tracker import Given, Tracker
 

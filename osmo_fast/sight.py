@@ -11,8 +11,8 @@ from osmo_fast.appearance.choice import Appearance, Network, check_appearance
 from osmo_fast.appearance.colour import Colour
 from osmo_fast.arrays import Bytes, Floats, Singles
 from osmo_fast.engine import Engine
-from osmo_fast.kernels.intake import MOST_DETECTIONS, TOO_MANY
-from osmo_fast.kernels.step import show, step
+from osmo_fast.online.intake import MOST_DETECTIONS, TOO_MANY
+from osmo_fast.online.step import show, step
 from osmo_fast.scene.file import pack, unpack
 
 
@@ -34,7 +34,7 @@ class Sight:
     def step(
         self, rows: Floats, time_s: float, frame: Bytes | None, embeddings: Singles | None, scale: float = 1.0
     ) -> tuple[int, int]:
-        """As `kernels.step.step`, with room made. `scale` is the frame's pixels for each unit of the boxes."""
+        """As `online.step.step`, with room made. `scale` is the frame's pixels for each unit of the boxes."""
         engine, model = self.engine, None if frame is None else self.model
         if len(rows) > MOST_DETECTIONS:
             engine.make_room(TOO_MANY, len(rows), "a frame")

@@ -11,8 +11,8 @@ from osmo_fast.arrays import Detector, Floats, Table
 from osmo_fast.config import FPS_LIMITS, Config, check_number, check_size
 from osmo_fast.io.mot import as_rows, check_unique_ids, has_classes
 from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_detections, find_footage, find_fps, find_video
-from osmo_fast.kernels.intake import DETECTED
-from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.online.intake import DETECTED
+from osmo_fast.online.records import NO_CLASS
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import same_shape
 from osmo_fast.score_scale import fit_score_range

@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from osmo_fast.arrays import Floats
-from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.online.records import NO_CLASS
 
 
 class Detections(Protocol):

@@ -15,8 +15,8 @@ from osmo_fast.config import DEFAULTS, Config
 from osmo_fast.engine import Engine
 from osmo_fast.events import Events, events_of, reasons_of
 from osmo_fast.frames import as_embeddings, as_frame
-from osmo_fast.kernels.intake import HINT
-from osmo_fast.kernels.step import step
+from osmo_fast.online.intake import HINT
+from osmo_fast.online.step import step
 from osmo_fast.scene.model import Scene, as_scene
 from osmo_fast.sight import Sight
 from osmo_fast.supervised import D, is_supervised, named, rows_of

@@ -17,7 +17,7 @@ from osmo_fast.appearance.colour import WHITENING
 from osmo_fast.appearance.whitening import Scatter
 from osmo_fast.cli import main
 from osmo_fast.io import read_mot, write_mot
-from osmo_fast.kernels.pairing import weigh_rivals
+from osmo_fast.native.pairing import weigh_rivals
 from tests.scenes import box, ids, needs_data, run, same
 from tests.wardrobe import GROUND, XS, Play, changing_lanes, parade, person
 from tests.yard import FPS, SIZE

@@ -7,12 +7,13 @@ import pytest
 from benchmarks.crowds import crowd
 from osmo_fast import Config, assign
 from osmo_fast.engine import Engine
-from osmo_fast.kernels import attraction, grid, jit, motion, sizes, solver
-from osmo_fast.kernels.constants import Constants
-from osmo_fast.kernels.lowlevel import rough_log
-from osmo_fast.kernels.records import DETECTION, SIZE_FIT, TRACK
-from osmo_fast.kernels.state import open_state
-from osmo_fast.kernels.step import step
+from osmo_fast.native import jit, solver
+from osmo_fast.native.lowlevel import rough_log
+from osmo_fast.online import attraction, grid, motion, sizes
+from osmo_fast.online.constants import Constants
+from osmo_fast.online.records import DETECTION, SIZE_FIT, TRACK
+from osmo_fast.online.state import open_state
+from osmo_fast.online.step import step
 from tests.scenes import box
 
 
@@ -201,9 +202,9 @@ def test_the_option_sets_the_force_to_zero(attract):
 
 def test_an_edit_to_any_kernel_changes_the_cache_key(tmp_path, monkeypatch):
     monkeypatch.setattr(jit, "PACKAGE", tmp_path)
-    (tmp_path / "kernels").mkdir()
+    (tmp_path / "online").mkdir()
     digests = set()
     for text in "a = 1", "a = 2":
-        (tmp_path / "kernels" / "callee.py").write_text(text)
+        (tmp_path / "online" / "callee.py").write_text(text)
         digests.add(jit._sources_digest.__wrapped__())
     assert len(digests) == 2

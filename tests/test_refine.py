@@ -10,7 +10,7 @@ from benchmarks.repairs import published
 from osmo_fast import Refiner, evaluate, refine, track
 from osmo_fast.cli import main
 from osmo_fast.io import read_mot, write_mot
-from osmo_fast.kernels.refining import ID_BLOCK
+from osmo_fast.online.refining import ID_BLOCK
 from tests.scenes import needs_data, same
 from tests.test_appearance import LANES, write_frames
 from tests.test_offline import ids, line

@@ -11,8 +11,8 @@ from benchmarks.crowds import as_table, crowd
 from benchmarks.pillars import covered
 from osmo_fast import Config, Scene, Tracker, track
 from osmo_fast.engine import Engine
-from osmo_fast.kernels import obstacles
-from osmo_fast.kernels.state import open_state
+from osmo_fast.online import obstacles
+from osmo_fast.online.state import open_state
 from tests.scenes import box, ids, ids_of, run, same
 
 

@@ -1,4 +1,4 @@
-// The step of osmo_fast/kernels/step.py, which osmo_fast/export.py compiles for each instruction set.
+// The step of osmo_fast/online/step.py, which osmo_fast/export.py compiles for each instruction set.
 #pragma once
 
 #include <cstdint>

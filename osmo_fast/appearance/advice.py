@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from osmo_fast.appearance.colour import Colour
 from osmo_fast.arrays import Bytes, Floats, Ints
 from osmo_fast.engine import Engine
-from osmo_fast.kernels.intake import ASKING
-from osmo_fast.kernels.pairing import weigh_rivals
-from osmo_fast.kernels.step import step
+from osmo_fast.native.pairing import weigh_rivals
+from osmo_fast.online.intake import ASKING
+from osmo_fast.online.step import step
 
 MARGIN = 4.0  # in nats: a choice that is clearer than this is not in doubt
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from osmo_fast import _core
 from osmo_fast.arrays import Bytes, Floats, Singles
 from osmo_fast.config import Config
-from osmo_fast.kernels.intake import HINT
+from osmo_fast.online.intake import HINT
 
 WHITENING = "colour/whitening"  # in `Scene.appearance`
 

@@ -11,7 +11,7 @@ from osmo_fast.arrays import Bytes, Detector, Floats
 from osmo_fast.detectors.hub import HubDetector
 from osmo_fast.detectors.motion import MotionDetector
 from osmo_fast.io.video import Video
-from osmo_fast.kernels.records import NO_CLASS
+from osmo_fast.online.records import NO_CLASS
 from osmo_fast.progress import progress
 from osmo_fast.scene.guard import Guard
 from osmo_fast.supervised import is_supervised, rows_of

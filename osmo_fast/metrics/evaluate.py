@@ -9,9 +9,9 @@ import numpy as np
 from osmo_fast.arrays import Flags, Floats, Table
 from osmo_fast.io.mot import as_rows, check_unique_ids
 from osmo_fast.io.sequence import find_truth
-from osmo_fast.kernels.pairing import best_matching
 from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, find_overlaps, in_strips
 from osmo_fast.metrics.scores import Comparison, Tally, scores_of
+from osmo_fast.native.pairing import best_matching
 from osmo_fast.notices import warn
 from osmo_fast.progress import progress
 

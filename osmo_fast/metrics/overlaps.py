@@ -6,8 +6,8 @@ import numpy as np
 from numba import types
 
 from osmo_fast.arrays import Flags, Floats, Ints
-from osmo_fast.kernels.jit import entry
-from osmo_fast.kernels.pairing import FLOATS, INTS
+from osmo_fast.native.jit import entry
+from osmo_fast.native.pairing import FLOATS, INTS
 
 EPSILON = float(np.finfo(np.float64).eps)  # TrackEval's slack at thresholds
 MATCH_IOU = 0.5

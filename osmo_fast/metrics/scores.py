@@ -7,10 +7,10 @@ import numpy as np
 from numba import types
 
 from osmo_fast.arrays import Floats, Ints
-from osmo_fast.kernels.jit import entry
-from osmo_fast.kernels.pairing import INTS, PAIRS, as_pairs, best_matching
-from osmo_fast.kernels.solver import Pairs, solve_sparse
 from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps
+from osmo_fast.native.jit import entry
+from osmo_fast.native.pairing import INTS, PAIRS, as_pairs, best_matching
+from osmo_fast.native.solver import Pairs, solve_sparse
 
 HOTA_THRESHOLDS = np.arange(0.05, 0.99, 0.05)
 STAY_BONUS = 1000.0  # CLEAR keeps the last frame's pair before it looks at overlap

@@ -7,11 +7,11 @@ from numba import types
 from numpy.typing import NDArray
 
 from osmo_fast.arrays import Floats, Ints, Record, Singles
-from osmo_fast.kernels.jit import entry, kernel
-from osmo_fast.kernels.lowlevel import overlap, signed
-from osmo_fast.kernels.pairing import FLOATS
-from osmo_fast.kernels.sequence import READ
-from osmo_fast.kernels.step import LOOKS
+from osmo_fast.native.jit import entry, kernel
+from osmo_fast.native.lowlevel import overlap, signed
+from osmo_fast.native.pairing import FLOATS
+from osmo_fast.online.sequence import READ
+from osmo_fast.online.step import LOOKS
 
 Numbers = NDArray[np.int32]
 NUMBERS, NUMBER_TABLE = types.int32[::1], types.int32[:, ::1]

@@ -1,4 +1,4 @@
-"""The offline pass's constants, in the units of kernels/constants.py. `benchmarks.fit --offline` fits them.
+"""The offline pass's constants, in the units of online/constants.py. `benchmarks.fit --offline` fits them.
 
 Those of ghosts and of filling are kept below the fitted ones, which suit only objects that stay in view for long.
 """

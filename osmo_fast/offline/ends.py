@@ -9,19 +9,19 @@ import math
 from numba import typeof, types
 
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints, Record
-from osmo_fast.kernels import candidates, looks, motion, obstacles
-from osmo_fast.kernels.jit import entry, kernel, routine
-from osmo_fast.kernels.link import link_cost
-from osmo_fast.kernels.lowlevel import greater, lesser, signed
-from osmo_fast.kernels.pairing import FLOATS, INTS, PAIRS
-from osmo_fast.kernels.records import NO_CLASS
-from osmo_fast.kernels.sequence import class_of
-from osmo_fast.kernels.solver import Pairs, offer
-from osmo_fast.kernels.state import State, open_state
-from osmo_fast.kernels.step import BUFFER
+from osmo_fast.native.jit import entry, kernel, routine
+from osmo_fast.native.lowlevel import greater, lesser, signed
+from osmo_fast.native.pairing import FLOATS, INTS, PAIRS
+from osmo_fast.native.solver import Pairs, offer
 from osmo_fast.offline.chains import INPUT, NONE, ROWS, TRACKLETS, Numbers, Rows, Tracklets, read_box, time_of
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.starts import STARTS, Starts, cells_round
+from osmo_fast.online import candidates, looks, motion, obstacles
+from osmo_fast.online.link import link_cost
+from osmo_fast.online.records import NO_CLASS
+from osmo_fast.online.sequence import class_of
+from osmo_fast.online.state import State, open_state
+from osmo_fast.online.step import BUFFER
 
 FILTERED_S = 2.0  # a track's motion at an end comes from this much of its chain
 WATCH_STEPS, WATCH_STEP_S = 6, 0.2  # an obstacle that hides an object is met within this many steps of this length

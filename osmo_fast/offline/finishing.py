@@ -4,20 +4,20 @@ import numpy as np
 
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints
 from osmo_fast.engine import Engine
-from osmo_fast.kernels import candidates
-from osmo_fast.kernels.jit import entry
-from osmo_fast.kernels.lowlevel import greater, lesser, signed
-from osmo_fast.kernels.pairing import FLOATS
-from osmo_fast.kernels.records import NO_CLASS
-from osmo_fast.kernels.refining import ID_BLOCK
-from osmo_fast.kernels.sequence import class_of
-from osmo_fast.kernels.state import open_state
-from osmo_fast.kernels.step import BUFFER, TABLE
+from osmo_fast.native.jit import entry
+from osmo_fast.native.lowlevel import greater, lesser, signed
+from osmo_fast.native.pairing import FLOATS
 from osmo_fast.offline import smoothing
 from osmo_fast.offline.chains import INPUT, NONE, NUMBERS, ROWS, Numbers, Rows, Tracklets, time_of
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.ends import OFFLINE
 from osmo_fast.offline.smoothing import CLASS, FIRST_FRAME, FIRST_ROW, FRAMES, ID, LAST_ROW, PLACE
+from osmo_fast.online import candidates
+from osmo_fast.online.records import NO_CLASS
+from osmo_fast.online.refining import ID_BLOCK
+from osmo_fast.online.sequence import class_of
+from osmo_fast.online.state import open_state
+from osmo_fast.online.step import BUFFER, TABLE
 
 LONGEST_STEP_S = 0.3  # a box stands for the time since the last one, up to this, or one frame
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from osmo_fast.arrays import Ints
 from osmo_fast.engine import Engine
-from osmo_fast.kernels.pairing import best_matching, weigh_rivals
-from osmo_fast.kernels.solver import PAIRS_PER_ROW, Pairs
+from osmo_fast.native.pairing import best_matching, weigh_rivals
+from osmo_fast.native.solver import PAIRS_PER_ROW, Pairs
 from osmo_fast.offline import ends
 from osmo_fast.offline.chains import Numbers, Rows, Tracklets
 from osmo_fast.offline.constants import Offline

@@ -3,15 +3,15 @@
 import math
 
 from osmo_fast.arrays import Bytes, Floats, Ints, Record
-from osmo_fast.kernels.jit import entry, kernel, routine
-from osmo_fast.kernels.lowlevel import clip, signed
-from osmo_fast.kernels.obstacles import OBSTACLES, WELL_HIDDEN, covered
-from osmo_fast.kernels.pairing import INTS
-from osmo_fast.kernels.state import open_state
-from osmo_fast.kernels.step import BUFFER, TABLE
+from osmo_fast.native.jit import entry, kernel, routine
+from osmo_fast.native.lowlevel import clip, signed
+from osmo_fast.native.pairing import INTS
 from osmo_fast.offline.chains import NONE, ROWS, Rows, read_box
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.ends import OFFLINE
+from osmo_fast.online.obstacles import OBSTACLES, WELL_HIDDEN, covered
+from osmo_fast.online.state import open_state
+from osmo_fast.online.step import BUFFER, TABLE
 
 # A stretch is a run of frames in which a chain has a box. These are the columns of a table of them.
 FIRST_ROW, LAST_ROW, FIRST_FRAME, FRAMES, PLACE, ID, CLASS = range(7)

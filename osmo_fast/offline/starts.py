@@ -6,9 +6,9 @@ import numpy as np
 from numba import types
 
 from osmo_fast.arrays import Ints, Records
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import clip, signed
-from osmo_fast.kernels.pairing import INTS
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import clip, signed
+from osmo_fast.native.pairing import INTS
 
 CELL_HEIGHTS, MOST_SIDE = 15.0, 64  # an ordinary view is one cell. The outer ones reach out for ever.
 

@@ -11,7 +11,7 @@ import numpy as np
 from osmo_fast._core import LOOK_WIDTH
 from osmo_fast.appearance.colour import WHITENING, Colour
 from osmo_fast.arrays import Bytes, Seen, Singles
-from osmo_fast.kernels.intake import DETECTED
+from osmo_fast.online.intake import DETECTED
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import Scene
 

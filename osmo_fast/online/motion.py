@@ -1,8 +1,8 @@
 """Kalman filters: constant velocity for a box's centre and a random walk for its size, each axis on its own."""
 
 from osmo_fast.arrays import Record
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import greater, lesser, rough_log
 
 SLOWER_IN_Y = 0.25  # on the ground, variances of motion are this much smaller up the picture than across it
 NEWCOMER_SPEED = 2.5  # a new object's speed variance, over the typical one

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osmo_fast.arrays import Ints, Records
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import LANES, between, bit_count, clip, lowest_bit, rough_log, signed, unsigned
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import LANES, between, bit_count, clip, lowest_bit, rough_log, signed, unsigned
 
 MOST_FOUND = 256  # a search stops once it has this many, so that a heap of boxes costs linear time
 CELL_WIDTH, TALL = 1.0, 6.0  # in typical box heights, and in its widths: a row of cells is read in one run

@@ -3,15 +3,15 @@
 import math
 
 from osmo_fast.arrays import Record
-from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import motion, refining, seeing
-from osmo_fast.kernels.attraction import claim, join_group, penalise_groups
-from osmo_fast.kernels.jit import kernel, stage
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
-from osmo_fast.kernels.obstacles import WELL_HIDDEN, is_behind
-from osmo_fast.kernels.records import CANDIDATE, ENDED, NO_CLASS
-from osmo_fast.kernels.solver import offer, solve_sparse
-from osmo_fast.kernels.state import State
+from osmo_fast.native.jit import kernel, stage
+from osmo_fast.native.lowlevel import greater, lesser, rough_log, signed, unsigned
+from osmo_fast.native.solver import offer, solve_sparse
+from osmo_fast.online import grid as grids
+from osmo_fast.online import motion, refining, seeing
+from osmo_fast.online.attraction import claim, join_group, penalise_groups
+from osmo_fast.online.obstacles import WELL_HIDDEN, is_behind
+from osmo_fast.online.records import CANDIDATE, ENDED, NO_CLASS
+from osmo_fast.online.state import State
 
 GATE_DEVIATIONS = 3.5
 GATE_MARGIN_X, GATE_MARGIN_Y = 0.25, 0.15  # in box sizes

@@ -3,14 +3,14 @@
 import math
 
 from osmo_fast.arrays import Record
-from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import looks, motion, sizes
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
-from osmo_fast.kernels.matching import other_class
-from osmo_fast.kernels.obstacles import in_search_area
-from osmo_fast.kernels.records import CANDIDATE, NO_CLASS, ODD_SIZE
-from osmo_fast.kernels.state import State, has_memories
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import greater, lesser, rough_log, signed, unsigned
+from osmo_fast.online import grid as grids
+from osmo_fast.online import looks, motion, sizes
+from osmo_fast.online.matching import other_class
+from osmo_fast.online.obstacles import in_search_area
+from osmo_fast.online.records import CANDIDATE, NO_CLASS, ODD_SIZE
+from osmo_fast.online.state import State, has_memories
 
 PATIENCE_S, PATIENCE_HITS = 1.0, 4  # an unbroken run this long is an object, whatever the evidence
 ODD = 16.0  # squared deviations from the expected size...

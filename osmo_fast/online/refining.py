@@ -5,14 +5,14 @@ the track is then lost, the box starts a new one, and LINK has both to choose fr
 """
 
 from osmo_fast.arrays import Bytes, Floats, Record
-from osmo_fast.kernels import candidates, looks
-from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels.intake import DETECTED, HINT
-from osmo_fast.kernels.jit import kernel, routine
-from osmo_fast.kernels.lowlevel import greater, lesser, overlap, signed, unsigned
-from osmo_fast.kernels.obstacles import OBSTACLES, covered
-from osmo_fast.kernels.records import CANDIDATE, ENDED
-from osmo_fast.kernels.state import State, open_state
+from osmo_fast.native.jit import kernel, routine
+from osmo_fast.native.lowlevel import greater, lesser, overlap, signed, unsigned
+from osmo_fast.online import candidates, looks
+from osmo_fast.online import grid as grids
+from osmo_fast.online.intake import DETECTED, HINT
+from osmo_fast.online.obstacles import OBSTACLES, covered
+from osmo_fast.online.records import CANDIDATE, ENDED
+from osmo_fast.online.state import State, open_state
 
 MOST_HIDDEN, MUCH_HIDDEN = 0.8, 0.4  # shares of a box
 SUPPORT_IOU = 0.4

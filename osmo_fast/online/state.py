@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Ints, Records
-from osmo_fast.kernels.grid import FRAME, POINT, Grid
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.looks import Album
-from osmo_fast.kernels.lowlevel import LANES, view
-from osmo_fast.kernels.records import (
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import LANES, view
+from osmo_fast.native.solver import PAIRS_PER_ROW, SCRATCH_PER_COLUMN, Pairs
+from osmo_fast.online.grid import FRAME, POINT, Grid
+from osmo_fast.online.looks import Album
+from osmo_fast.online.records import (
     DETECTION,
     FOOTAGE,
     GLANCE,
@@ -27,7 +28,6 @@ from osmo_fast.kernels.records import (
     TRACK,
     TURN,
 )
-from osmo_fast.kernels.solver import PAIRS_PER_ROW, SCRATCH_PER_COLUMN, Pairs
 
 SIZE_FITS = 128  # classes beyond this share a fit
 SPARE_SLOTS = LANES  # the grid reads this far past its last point. Capacities are multiples of it, for alignment.

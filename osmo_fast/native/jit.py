@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 F = TypeVar("F", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parents[1]
+COMPILED = "native", "online", "metrics", "offline", "training/association"  # the folders that hold compiled code
 # _nrt=False turns off reference counting, and makes any allocation a compile error.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -121,7 +122,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _sources_digest() -> str:
-    sources = sorted(path for folder in ("kernels", "metrics", "offline") for path in (PACKAGE / folder).glob("*.py"))
+    sources = sorted(path for folder in COMPILED for path in (PACKAGE / folder).glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

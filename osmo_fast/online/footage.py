@@ -3,9 +3,9 @@
 import math
 
 from osmo_fast.arrays import Record
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import clip, greater, lesser, relative_difference
-from osmo_fast.kernels.motion import SLOWER_IN_Y
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import clip, greater, lesser, relative_difference
+from osmo_fast.online.motion import SLOWER_IN_Y
 
 # Standard deviations before anything is seen, as (x, y): errors relative to the size, speeds in heights a second.
 FIRST_ERROR, FIRST_SIZE_ERROR, FIRST_SPEED = (0.08, 0.03), (0.1, 0.05), (0.32, 0.16)

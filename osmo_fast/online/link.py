@@ -3,15 +3,15 @@
 import math
 
 from osmo_fast.arrays import Record
-from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import looks, motion, obstacles, refining, sizes
-from osmo_fast.kernels.footage import share_outside
-from osmo_fast.kernels.jit import kernel, stage
-from osmo_fast.kernels.lowlevel import greater, lesser, rough_log, signed, unsigned
-from osmo_fast.kernels.matching import gate, other_class
-from osmo_fast.kernels.records import ENDED, NO_CLASS
-from osmo_fast.kernels.solver import offer, solve_sparse
-from osmo_fast.kernels.state import State, has_memories
+from osmo_fast.native.jit import kernel, stage
+from osmo_fast.native.lowlevel import greater, lesser, rough_log, signed, unsigned
+from osmo_fast.native.solver import offer, solve_sparse
+from osmo_fast.online import grid as grids
+from osmo_fast.online import looks, motion, obstacles, refining, sizes
+from osmo_fast.online.footage import share_outside
+from osmo_fast.online.matching import gate, other_class
+from osmo_fast.online.records import ENDED, NO_CLASS
+from osmo_fast.online.state import State, has_memories
 
 OBSTACLE_REACH = 3.0  # in heights
 LEAVING_COST = 8.0  # of coming back from wholly beyond the picture's edge: more likely a stranger is coming in

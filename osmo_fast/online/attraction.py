@@ -7,10 +7,10 @@ object and times in seconds: in pixels and frames, Eq. 5 is 1 for every pair.
 import math
 
 from osmo_fast.arrays import Record
-from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater, lesser, signed, unsigned
-from osmo_fast.kernels.state import State
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
+from osmo_fast.online import grid as grids
+from osmo_fast.online.state import State
 
 STILL = 0.02  # a distance that changes more slowly than this counts as the unchanged one of Eq. 3
 LEAST_PULL = 0.35  # added to the relative speed in Eq. 5: a slow approach ends in an occlusion too

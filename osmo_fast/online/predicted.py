@@ -7,11 +7,11 @@ from numba import types
 
 from osmo_fast import _core
 from osmo_fast.arrays import Record
-from osmo_fast.kernels.footage import share_outside
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import greater
-from osmo_fast.kernels.obstacles import WELL_HIDDEN
-from osmo_fast.kernels.state import State
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import greater
+from osmo_fast.online.footage import share_outside
+from osmo_fast.online.obstacles import WELL_HIDDEN
+from osmo_fast.online.state import State
 
 llvmlite.binding.add_symbol("osmo_foreground_under", _core.FOREGROUND_ADDRESS)
 _foreground_under = types.ExternalFunction("osmo_foreground_under", types.float32(types.intp, *[types.float64] * 4))

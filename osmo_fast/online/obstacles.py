@@ -3,10 +3,10 @@
 import math
 
 from osmo_fast.arrays import Record
-from osmo_fast.kernels import motion, sizes
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import clip, greater, lesser, relative_difference, rough_log, signed, unsigned
-from osmo_fast.kernels.state import State
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import clip, greater, lesser, relative_difference, rough_log, signed, unsigned
+from osmo_fast.online import motion, sizes
+from osmo_fast.online.state import State
 
 OBSTACLES, IGNORED = 0, 1  # the scene's two maps. An ignored zone hides objects too, so it is in both.
 HIDDEN = 0.5  # the share of a box that an obstacle must cover to hide it

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from osmo_fast.arrays import Records, Singles
-from osmo_fast.kernels.footage import observe, settle_average
-from osmo_fast.kernels.jit import kernel, routine, summing
-from osmo_fast.kernels.lowlevel import clip, greater, lesser
+from osmo_fast.native.jit import kernel, routine, summing
+from osmo_fast.native.lowlevel import clip, greater, lesser
+from osmo_fast.online.footage import observe, settle_average
 
 FIRST, LATEST, GIVEN = range(3)  # a slot's looks: two of its track's, and that of the caller's row
 MEAN = 0  # the row of the mean look

@@ -3,12 +3,12 @@
 import math
 
 from osmo_fast.arrays import Floats, Record
-from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import clip, greater, lesser, unsigned
-from osmo_fast.kernels.obstacles import HIDDEN, IGNORED, covered
-from osmo_fast.kernels.records import IN_IGNORED_ZONE, NO_CLASS, TOO_FAINT, UNUSABLE
-from osmo_fast.kernels.state import SPARE_SLOTS, State
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import clip, greater, lesser, unsigned
+from osmo_fast.online import grid as grids
+from osmo_fast.online.obstacles import HIDDEN, IGNORED, covered
+from osmo_fast.online.records import IN_IGNORED_ZONE, NO_CLASS, TOO_FAINT, UNUSABLE
+from osmo_fast.online.state import SPARE_SLOTS, State
 
 MOST_DETECTIONS = 100_000
 LARGEST, SMALLEST = 1e30, 1e-30  # of coordinates and of sizes: within these, nothing overflows

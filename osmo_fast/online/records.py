@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from osmo_fast.kernels.constants import Constants
+from osmo_fast.online.constants import Constants
 
 REAL, WHOLE = np.float64, np.int64
 NO_CLASS = -1.0

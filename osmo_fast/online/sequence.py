@@ -5,13 +5,13 @@ import math
 from numba import types
 
 from osmo_fast.arrays import Bytes, Floats, Ints, Singles
-from osmo_fast.kernels.intake import HINT, MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY
-from osmo_fast.kernels.jit import entry, kernel
-from osmo_fast.kernels.lowlevel import signed, unsigned
-from osmo_fast.kernels.pairing import FLOATS, INTS
-from osmo_fast.kernels.records import NO_CLASS
-from osmo_fast.kernels.state import State, open_state
-from osmo_fast.kernels.step import BUFFER, LOOKS, SHARES, TABLE, show, step
+from osmo_fast.native.jit import entry, kernel
+from osmo_fast.native.lowlevel import signed, unsigned
+from osmo_fast.native.pairing import FLOATS, INTS
+from osmo_fast.online.intake import HINT, MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY
+from osmo_fast.online.records import NO_CLASS
+from osmo_fast.online.state import State, open_state
+from osmo_fast.online.step import BUFFER, LOOKS, SHARES, TABLE, show, step
 
 # A cursor says where a run stands, so that it can go on once it has more room. DIRECTION is 1, or -1 for backwards.
 DONE, FRAME, WRITTEN, FRAME_ROWS, DIRECTION = range(5)

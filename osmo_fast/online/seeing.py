@@ -3,15 +3,15 @@
 import math
 
 from osmo_fast.arrays import Bytes, Record
-from osmo_fast.kernels import grid as grids
-from osmo_fast.kernels import looks
-from osmo_fast.kernels.attraction import claim
-from osmo_fast.kernels.intake import confidence
-from osmo_fast.kernels.jit import kernel, routine
-from osmo_fast.kernels.lowlevel import greater, lesser, overlap, signed, unsigned
-from osmo_fast.kernels.obstacles import OBSTACLES, covered
-from osmo_fast.kernels.records import CANDIDATE
-from osmo_fast.kernels.state import State, open_state
+from osmo_fast.native.jit import kernel, routine
+from osmo_fast.native.lowlevel import greater, lesser, overlap, signed, unsigned
+from osmo_fast.online import grid as grids
+from osmo_fast.online import looks
+from osmo_fast.online.attraction import claim
+from osmo_fast.online.intake import confidence
+from osmo_fast.online.obstacles import OBSTACLES, covered
+from osmo_fast.online.records import CANDIDATE
+from osmo_fast.online.state import State, open_state
 
 SKIPPED_S = 0.5  # frames with no detections at all, for up to this long, may be ones that the detector skipped
 MOST_LIFT = 2.0  # foreground never raises a confidence by a greater factor

@@ -8,8 +8,8 @@ from numba import types
 
 from osmo_fast import _core
 from osmo_fast.arrays import Floats, Ints
-from osmo_fast.kernels.jit import kernel
-from osmo_fast.kernels.lowlevel import unsigned
+from osmo_fast.native.jit import kernel
+from osmo_fast.native.lowlevel import unsigned
 
 PAIRS_PER_ROW = 12
 SCRATCH_PER_COLUMN = _core.LAP_SPARSE_BYTES_PER_COLUMN // 8

@@ -3,16 +3,16 @@
 from numba import types
 
 from osmo_fast.arrays import Bytes, Floats, Singles
-from osmo_fast.kernels import candidates, footage, looks, motion, obstacles, refining, seeing, sizes
-from osmo_fast.kernels.attraction import foresee
-from osmo_fast.kernels.intake import ASKING, room, take_in, time_step
-from osmo_fast.kernels.jit import entry, kernel, stage
-from osmo_fast.kernels.link import offer_links, settle_links
-from osmo_fast.kernels.lowlevel import signed, unsigned
-from osmo_fast.kernels.matching import match
-from osmo_fast.kernels.predicted import corners, likely_there
-from osmo_fast.kernels.records import CANDIDATE, ENDED
-from osmo_fast.kernels.state import State, has_memories, open_state
+from osmo_fast.native.jit import entry, kernel, stage
+from osmo_fast.native.lowlevel import signed, unsigned
+from osmo_fast.online import candidates, footage, looks, motion, obstacles, refining, seeing, sizes
+from osmo_fast.online.attraction import foresee
+from osmo_fast.online.intake import ASKING, room, take_in, time_step
+from osmo_fast.online.link import offer_links, settle_links
+from osmo_fast.online.matching import match
+from osmo_fast.online.predicted import corners, likely_there
+from osmo_fast.online.records import CANDIDATE, ENDED
+from osmo_fast.online.state import State, has_memories, open_state
 
 SURVEY_S = 0.14  # forces and what is learned from the footage change slowly, so they are renewed this often
 BUFFER, TABLE = types.uint8[::1], types.float64[:, ::1]

@@ -2,11 +2,11 @@
 
 from osmo_fast.arrays import Floats
 from osmo_fast.config import LARGEST_WHOLE
-from osmo_fast.kernels.intake import DETECTED, HINT
-from osmo_fast.kernels.jit import entry, kernel
-from osmo_fast.kernels.lowlevel import signed, unsigned
-from osmo_fast.kernels.records import NO_CLASS
-from osmo_fast.kernels.step import TABLE
+from osmo_fast.native.jit import entry, kernel
+from osmo_fast.native.lowlevel import signed, unsigned
+from osmo_fast.online.intake import DETECTED, HINT
+from osmo_fast.online.records import NO_CLASS
+from osmo_fast.online.step import TABLE
 
 FINE, NOT_WHOLE = -1, -2
 _MIX = 0x5851F42D4C957F2D

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from osmo_fast.kernels.jit import kernel
+from osmo_fast.native.jit import kernel
 
 # Casts. An unsigned index spares Numba's test for a negative one; mixing the two kinds would make a float.
 signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], int], np.uint64)

@@ -1,0 +1,1 @@
+"""All that knows of Numba's internals, of compiling, and of the C++ solver."""
