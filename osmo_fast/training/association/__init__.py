@@ -1,0 +1,1 @@
+"""Training the learned association, on public sequences and on simulated ones."""

@@ -1,0 +1,49 @@
+"""What obstacles and nearer objects leave to be seen of a box."""
+
+import numpy as np
+from numpy.random import Generator
+
+from osmo_fast.arrays import Floats, Ints
+from osmo_fast.training.association.camera import area
+from osmo_fast.training.association.clips import BOX, CORNER, SIZE, overlapping
+from osmo_fast.training.association.randomness import log_uniform
+
+SPANNED = 0.85  # a cover must span this share of a box's side to move its edge
+
+
+def behind_obstacles(rng: Generator, rows: Floats, picture: Floats) -> tuple[Floats, Floats]:
+    """Put up poles, kiosks, walls or bridges where objects pass. Returns the boxes left, and their visible shares."""
+    visible = np.ones(len(rows))
+    for box in rows[rng.integers(len(rows), size=rng.integers(1, 4))]:
+        size = box[SIZE] * [log_uniform(rng, 0.3, 5), rng.uniform(1.2, 3)]
+        if (tall := rng.choice([0, 1, -1], p=[0.1, 0.55, 0.35])) >= 0:
+            size[tall] = 4 * picture[tall]
+        size[0] = size[0] if tall == 0 else min(size[0], picture[0] / 4)
+        centre = box[CORNER] + box[SIZE] * rng.uniform(-0.5, 1.5, 2)
+        rows, share = uncovered(rows, np.concatenate([centre - size / 2, size])[None])
+        visible *= share
+    return rows, visible
+
+
+def behind_others(rows: Floats, depth: Floats) -> tuple[Floats, Ints]:
+    """Return the share of each box that nearer ones leave visible, and the row that hides the most of it, or -1."""
+    pairs = overlapping(rows, rows)
+    back, front, iou = pairs.where(depth[pairs.truth] > depth[pairs.track])
+    areas = area(rows)
+    hidden = np.minimum(iou / (1 + iou) * (1 + areas[front] / areas[back]), 1)
+    visible, occluder, order = np.ones(len(rows)), np.full(len(rows), -1), np.argsort(hidden)
+    np.multiply.at(visible, back, 1 - hidden)
+    occluder[back[order]] = front[order]
+    return visible, occluder
+
+
+def uncovered(rows: Floats, covers_ltwh: Floats) -> tuple[Floats, Floats]:
+    """Shrink boxes to what shows beside a cover. Also returns the share of each that shows."""
+    near, far, size = rows[:, CORNER], rows[:, CORNER] + rows[:, SIZE], rows[:, SIZE]
+    start, end = np.clip(covers_ltwh[:, :2], near, far), np.clip(covers_ltwh[:, :2] + covers_ltwh[:, 2:], near, far)
+    covered = (end - start) / size
+    cuts = (covered[:, ::-1] > SPANNED) & (covered < 0.99)
+    near, far = np.where(cuts & (start <= near), end, near), np.where(cuts & (end >= far), start, far)
+    rows = rows.copy()
+    rows[:, BOX] = np.hstack([near, far - near])
+    return rows, 1 - covered[:, 0] * covered[:, 1]
