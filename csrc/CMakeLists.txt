@@ -34,8 +34,8 @@ endfunction()
 
 # Further arguments are flags for it, and for all that link it.
 function(add_core core)
-  add_library(${core} STATIC lap/dense.cpp lap/sparse.cpp maps/maps.cpp colour/eye.cpp motion/backdrop.cpp
-                             motion/cover.cpp)
+  add_library(${core} STATIC lap/dense.cpp lap/sparse.cpp maps/maps.cpp colour/eye.cpp colour/camera.cpp
+                             motion/backdrop.cpp motion/cover.cpp)
   target_include_directories(${core} PUBLIC include)
   target_compile_options(${core} PUBLIC ${ARGN})
   target_link_libraries(${core} PUBLIC Threads::Threads ${ARGN})
@@ -49,6 +49,7 @@ endfunction()
 
 set_source_files_properties(colour/samples.cpp motion/compare.cpp
                             PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(colour/camera.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-ffp-contract=off")
 add_core(osmo_core)
 
 if(OSMO_PYTHON_MODULE OR OSMO_TESTS)

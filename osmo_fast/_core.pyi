@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+CAMERA_ADDRESS: int
 FOREGROUND_ADDRESS: int
 LOOK_WIDTH: int
 LAP_DENSE_ADDRESS: int
@@ -13,12 +14,15 @@ class Backdrop:
 
 class Eye:
     background: tuple[int, NDArray[np.uint32], float, float]
+    thumbnail: tuple[int, int, NDArray[np.uint8]]
     def __init__(self, frame_s: float, least_score: float, sure_score: float, whitening: ArrayLike | None) -> None: ...
     def look(
         self, frame: NDArray[np.uint8], boxes: ArrayLike, scale: float
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
     @property
     def address(self) -> int: ...
+    @property
+    def camera_motion(self) -> tuple[float, float, float]: ...
 
 class GpuEdgeSums:
     def __init__(self, gpu: int, height: int, width: int) -> None: ...

@@ -92,6 +92,7 @@ float Eye::describe(const double* box, float* look) const {
 void Eye::look(const Picture& picture, int64_t count, const double* boxes, int64_t columns, float* looks,
                float* foreground) {
   picture_ = picture;
+  motion = camera.follow(picture, count, boxes, columns, least_score_);
   learn(count, boxes, columns);
   std::fill_n(looks, count * kLookWidth, 0.f);
   for (int64_t k = 0; k < count; ++k) {
@@ -105,6 +106,10 @@ float Eye::foreground(const double* box) const { return describe(box, nullptr); 
 float foreground_under(const Eye* eye, double x1, double y1, double x2, double y2) noexcept {
   const double box[] = {x1, y1, x2, y2};
   return eye->foreground(box);
+}
+
+void camera_motion(const Eye* eye, double* out) noexcept {
+  out[0] = eye->motion.x, out[1] = eye->motion.y, out[2] = eye->motion.zoom;
 }
 
 }  // namespace osmo

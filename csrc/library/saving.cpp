@@ -52,6 +52,11 @@ const std::string& Tracker::save() {
   arrays.put("tracker/numbers", "i8", {sizeof numbers / 8}, &numbers);
   arrays.put("tracker/reals", "f8", {sizeof reals / 8}, &reals);
   arrays.put("background", "u4", {uint64_t(view.rows), uint64_t(view.columns)}, view.cells.data());
+  if (const Thumbnail small = eye_.camera.thumbnail(); !small.cells.empty()) {
+    const int64_t of[] = {small.height, small.width};
+    arrays.put("thumbnail", "u1", {uint64_t(small.rows), uint64_t(small.columns)}, small.cells.data());
+    arrays.put("thumbnail_of", "i8", {2}, of);
+  }
   if (scene_) arrays.put("scene", "u1", {scene_->file.size()}, scene_->file.data());
   for_each_saved([&](const char* name, const char* type, const char* first, int64_t stride, int64_t count) {
     std::string values;
@@ -87,6 +92,13 @@ Tracker Tracker::restore(const std::string& saved) {
   const auto& shape = arrays.get("background", "u4", {-1, -1}).shape;
   tracker.eye_.background = {int32_t(n.background_step), int32_t(shape[0]), int32_t(shape[1]),
                              arrays.values<uint32_t>("background", "u4", {-1, -1}), r.next_row, r.unrest};
+  if (arrays.has("thumbnail")) {
+    const auto& cells = arrays.get("thumbnail", "u1", {-1, -1}).shape;
+    const auto of = arrays.values<int64_t>("thumbnail_of", "i8", {2});
+    require<BadFile>(tracker.eye_.camera.restore({int32_t(of[0]), int32_t(of[1]), int32_t(cells[0]), int32_t(cells[1]),
+                                                  arrays.values<uint8_t>("thumbnail", "u1", {-1, -1})}),
+                     kName, " is damaged");
+  }
   return tracker;
 }
 

@@ -14,6 +14,7 @@ extern "C" void osmo_lap_sparse(int32_t rows, int32_t columns, const uint32_t* s
 extern "C" float osmo_foreground_under(const osmo::Eye* eye, double x1, double y1, double x2, double y2) {
   return osmo::foreground_under(eye, x1, y1, x2, y2);
 }
+extern "C" void osmo_camera_motion(const osmo::Eye* eye, double* out) { osmo::camera_motion(eye, out); }
 
 namespace osmo::library {
 namespace {

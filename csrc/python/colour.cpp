@@ -43,6 +43,23 @@ void set_background(osmo::Eye& eye, const std::tuple<int32_t, In<uint32_t>, doub
                     {cells.data(), cells.data() + cells.size()},    next_row, unrest};
 }
 
+py::tuple get_thumbnail(const osmo::Eye& eye) {
+  const osmo::Thumbnail t = eye.camera.thumbnail();
+  return py::make_tuple(t.height, t.width, py::array_t<uint8_t>({t.rows, t.columns}, t.cells.data()));
+}
+
+void set_thumbnail(osmo::Eye& eye, const std::tuple<int32_t, int32_t, In<uint8_t>>& given) {
+  const auto& [height, width, cells] = given;
+  require_shape(cells, "cells", {kAny, kAny});
+  if (!eye.camera.restore({height, width, static_cast<int32_t>(cells.shape(0)), static_cast<int32_t>(cells.shape(1)),
+                           {cells.data(), cells.data() + cells.size()}}))
+    throw py::value_error("the thumbnail's shape does not go with its picture's");
+}
+
+py::tuple get_camera_motion(const osmo::Eye& eye) {
+  return py::make_tuple(eye.motion.x, eye.motion.y, eye.motion.zoom);
+}
+
 }  // namespace
 
 void bind_colour(py::module_& module) {
@@ -51,7 +68,10 @@ void bind_colour(py::module_& module) {
       .def("look", &look, py::arg("frame").noconvert(), py::arg("boxes"), py::arg("scale"),
            "Return the looks and the foreground of (N, 5 or more) boxes in a uint8 (H, W, C) frame of any layout.")
       .def_property("background", &get_background, &set_background, "step, cells, next_row and unrest")
+      .def_property("thumbnail", &get_thumbnail, &set_thumbnail, "the picture's height and width, and cells")
+      .def_property_readonly("camera_motion", &get_camera_motion, "x, y and zoom, as of the latest `look`")
       .def_property_readonly("address", [](const osmo::Eye& eye) { return reinterpret_cast<intptr_t>(&eye); });
   module.attr("LOOK_WIDTH") = osmo::kLookWidth;
   module.attr("FOREGROUND_ADDRESS") = reinterpret_cast<uintptr_t>(&osmo::foreground_under);
+  module.attr("CAMERA_ADDRESS") = reinterpret_cast<uintptr_t>(&osmo::camera_motion);
 }

@@ -28,8 +28,17 @@ class Colour:
 
     def save(self) -> dict[str, NDArray[Any]]:
         step, cells, next_row, unrest = self.eye.background
-        return {"background": cells, "background_state": np.array([step, next_row, unrest])}
+        height, width, thumbnail = self.eye.thumbnail
+        return {
+            "background": cells,
+            "background_state": np.array([step, next_row, unrest]),
+            "thumbnail": thumbnail,
+            "thumbnail_of": np.array([height, width], np.int64),
+        }
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
         step, next_row, unrest = saved["background_state"].tolist()
         self.eye.background = int(step), saved["background"], next_row, unrest
+        if "thumbnail" in saved:  # older states have none
+            height, width = saved["thumbnail_of"].tolist()
+            self.eye.thumbnail = height, width, saved["thumbnail"]

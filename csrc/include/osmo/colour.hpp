@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "osmo/camera.hpp"
+
 namespace osmo {
 
 constexpr int32_t kStripes = 4, kColourBins = 56, kLookWidth = kStripes * kColourBins;
@@ -44,6 +46,8 @@ class Eye {
   float foreground(const double* box) const;
 
   Background background;
+  Camera camera;
+  CameraMotion motion;  // from the picture before to that of the latest `look`
 
  private:
   void learn(int64_t count, const double* boxes, int64_t columns);
@@ -57,5 +61,8 @@ class Eye {
 
 // `eye->foreground`, for the compiled step.
 float foreground_under(const Eye* eye, double x1, double y1, double x2, double y2) noexcept;
+
+// Write `eye->motion` to out[0..2] as x, y and zoom, for the compiled step.
+void camera_motion(const Eye* eye, double* out) noexcept;
 
 }  // namespace osmo
