@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc -type f)
 
-.PHONY: demo test lint bench figures library gpu
+.PHONY: demo test lint bench figures model library gpu
 
 demo: .venv/has-core
 	$(BIN)/osmo demo
@@ -27,7 +27,12 @@ figures: bench
 	$(BIN)/python -m benchmarks.appearance
 	$(BIN)/python -m benchmarks.attention docs/attention.png
 	$(BIN)/python -m benchmarks.papers 220 320 460 560
-	$(BIN)/python -m benchmarks.fit --leave-one-out
+	$(BIN)/python -m benchmarks.domains --held-out
+
+# Train osmo_fast/online/model.npz anew, on the public sequences in OSMO_DATA and on simulated footage.
+OSMO_DATA ?= ../shared/data
+model: .venv/has-network
+	$(BIN)/python -m osmo_fast.training.association $(OSMO_DATA)
 
 # libosmo, installed into PREFIX.
 PREFIX ?= build/installed

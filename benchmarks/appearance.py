@@ -1,7 +1,5 @@
 """Print what each appearance model is worth: in PETS as it is, and with obstacles painted into it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from benchmarks.filmed import filmed, filmed_pillars, recording_of, watch
@@ -33,7 +31,7 @@ def main():
     names = " | ".join(f"{case.sequence[-4:]} {case.detector}" for case in plain)
     print(f"| Appearance | Fitted to | {names} | Mean | Obstacles: HOTA | IDSW | Ids lost |\n" + "|---" * 9 + "|")
     for name, run in {
-        "None | ": lambda case: replace(case, seen=None).track(),
+        "None | ": lambda case: case.track(),
         "Colour | Nothing": watch,
         "Colour | The other sequence": colour(other),
         "Colour | The same sequence": colour(own),

@@ -9,12 +9,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.ticker import LogLocator, NullLocator
 
-from benchmarks.accuracy import PEERS, peer_frames, peer_rows
 from benchmarks.crowds import FPS, crowd
 from benchmarks.footage import cases
+from benchmarks.peers import PEERS, peer_frames, peer_rows
 from benchmarks.test_speed import TRACKERS, frame_by_frame
 from osmo_fast import evaluate, track
 
+FAST_PEERS = "ByteTrack", "OC-SORT", "SORT"
 SIZES, MOST_FOR_PEERS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000), 3000
 
 
@@ -33,12 +34,12 @@ def crowd_chart(axes):
 
 
 def _peer_result(case, kind, frames):
-    return list(map(PEERS[kind](round(case.fps)).update, frames))
+    return list(map(PEERS[kind](case.fps, 1).update, frames))
 
 
 def _measured(case, who):
     """HOTA, seconds and frames. The peers remember for a second."""
-    frames = [rows[rows[:, 4] >= 0.5] if who == "SORT" else rows for rows in peer_frames(case)]
+    frames = peer_frames(case, who)
     if who in PEERS:
         job = partial(_peer_result, case, who, frames)
     else:
@@ -47,7 +48,7 @@ def _measured(case, who):
 
 
 def accuracy_chart(axes):
-    for who in "osmo_fast online", "osmo_fast offline", *PEERS:
+    for who in "osmo_fast online", "osmo_fast offline", *FAST_PEERS:
         hota, seconds, frames = np.mean([_measured(case, who) for case in cases()], axis=0)
         axes.semilogx(frames / seconds, hota, "o", color="C7" if who in PEERS else "C0", markersize=9)
         axes.annotate(who, (frames / seconds, hota), (0, 9), textcoords="offset points", ha="center")

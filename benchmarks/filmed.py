@@ -6,10 +6,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from benchmarks.footage import DATA, cases
+from benchmarks.footage import DATA, walkers
 from benchmarks.pillars import behind, with_pillars
 from osmo_fast import Config, Scene
-from osmo_fast.appearance.colour import Colour
 from osmo_fast.engine import Engine
 from osmo_fast.io.video import Video
 from osmo_fast.online.constants import Constants
@@ -53,16 +52,8 @@ def watch(case, appearance="color", constants=Constants(), fitted=None):  # noqa
     return recording.watch(Sight(Engine(case.fps, recording.config, scene, constants), appearance, "auto"))
 
 
-def with_looks(case):
-    """Describe each detection once, so that the case can be tracked many times. Only predicted boxes lose by it."""
-    recording = recording_of(case)
-    model, boxes = Colour(case.fps, recording.config, {}), recording.detections()
-    seen = [model.look(frame, boxes[index], 1.0) for _, frame, index in recording.shots()]
-    return replace(case, seen=tuple(map(np.concatenate, zip(*seen, strict=True))))
-
-
 def filmed():
-    return [case for case in cases() if (DATA / case.sequence / "video.mp4").exists()]
+    return [case for case in walkers() if (DATA / case.sequence / "video.mp4").exists()]
 
 
 def both_ways():

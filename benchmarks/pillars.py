@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from benchmarks.footage import cases
+from benchmarks.footage import walkers
 from osmo_fast import Scene, evaluate
 from osmo_fast.metrics.overlaps import MATCH_IOU, find_overlaps, in_strips
 from osmo_fast.native.pairing import best_matching
@@ -85,7 +85,7 @@ def crossings(case, tracks):
 @cache
 def pillar_clips(first_seed=0):
     """Every case, forwards and backwards, with two sets of obstacles; and six more sets where frames are few."""
-    both_ways = cases() + [case.backwards() for case in cases()]
+    both_ways = walkers() + [case.backwards() for case in walkers()]
     short = [case for case in both_ways if case.fps < 10]
     return with_pillars(both_ways, range(first_seed, first_seed + 2)) + with_pillars(
         short, range(first_seed + 2, first_seed + 8)

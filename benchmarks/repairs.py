@@ -1,6 +1,6 @@
 """Clips for the offline pass and the refiner: detections, and other trackers' output."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -29,6 +29,7 @@ class Clip:
     tracks: np.ndarray | None = None
     pixels: bool = True
     learns: bool = False  # the scene, also where the case has its true one
+    opinions: dict = field(default_factory=dict, init=False)
 
     def recording(self):
         case, video = self.case, DATA / self.case.sequence / "video.mp4"
@@ -52,11 +53,11 @@ class Clip:
     def run(self, constants=Constants(), offline=Offline(), online=False):  # noqa: B008
         recording, scene, seen = self.viewed
         new_engine = partial(Engine, recording.fps, recording.config, scene, constants, recording.refines)
-        return (
-            recording.run(new_engine(), seen)
-            if online
-            else settle(recording, consult(recording, new_engine, seen), offline)
-        )
+        if online:
+            return recording.run(new_engine(), seen)
+        if constants not in self.opinions:
+            self.opinions[constants] = consult(recording, new_engine, seen)
+        return settle(recording, self.opinions[constants], offline)
 
     @cached_property
     def before(self):
@@ -86,8 +87,7 @@ def published(spans=()):
 
 def bytetracked(case):
     """ByteTrack's result on a case, to be repaired with no detections."""
-    from benchmarks.accuracy import PEERS, peer_frames, peer_rows  # here, since the tests lack the peers
+    from benchmarks.peers import peer_tracks  # here, since the tests lack the peers
 
-    tracks = peer_rows(case, map(PEERS["ByteTrack"](round(case.fps)).update, peer_frames(case)))
-    tracks[:, 6] = 1
+    tracks = peer_tracks(case, "ByteTrack")
     return Clip(replace(case, detector=f"{case.detector}, ByteTrack", detections=case.detections[:0]), tracks)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.footage import DATA, cases
+from benchmarks.footage import DATA, walkers
 from benchmarks.pillars import pillar_clips, score_clips
 from osmo_fast import learn_scene
 from osmo_fast.io.images import read_mask
@@ -54,7 +54,7 @@ def print_pillars():
 
 def print_plain():
     print("| Case | HOTA | HOTA with its scene | Mask IoU | Found |\n|---|---|---|---|---|")
-    for case in cases():
+    for case in walkers():
         video, drawn = DATA / case.sequence / "video.mp4", DATA / case.sequence / "obstacles.png"
         scene = learn_scene(case.detections, case.fps, video if video.exists() else None)
         found = scene.obstacles

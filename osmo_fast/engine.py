@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Ints, Record, Records, Seen, Singles
+from osmo_fast.arrays import Bytes, Floats, Ints, Record, Records, Seen, Singles
 from osmo_fast.config import FPS_LIMITS, Config, check_number
 from osmo_fast.notices import warn
 from osmo_fast.online import intake, sequence, state
 from osmo_fast.online.constants import Constants
-from osmo_fast.online.looks import GIVEN
-from osmo_fast.online.state import HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
+from osmo_fast.online.gallery import GIVEN
+from osmo_fast.online.model import TUNING, Model, trained
+from osmo_fast.online.state import ALIGNMENT, HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
 from osmo_fast.scene.model import SIZE_COLUMNS, Scene
 
 FIRST_CAPACITY = 4 * SPARE_SLOTS
 _NO_MAPS = np.empty((0, 0, 0), np.int32)
-SAVED = ("progress", "footage", "sizes", "sight")
+SAVED = ("progress", "statistics", "sizes", "sight")
 _NO_LOOKS = np.empty((0, 0), np.float32), np.empty(0, np.float32)
 
 
@@ -31,6 +32,7 @@ class Engine:
         scene: Scene | None = None,
         constants: Constants = Constants(),  # noqa: B008
         refines: bool = False,
+        model: Model | None = None,
     ) -> None:
         if not isinstance(config, Config):
             raise TypeError(f"`config` is {config!r}; pass a Config")
@@ -50,6 +52,8 @@ class Engine:
         self.buffer = np.zeros(HEAD_BYTES, np.uint8)
         self._head["settings"] = tuple(values.get(name, 0) for name in HEAD["settings"].names or ())
         self._head["progress"]["clock_s"] = math.nan
+        model = model or trained()
+        self._head["networks"], self._head["tuning"] = model.networks.ravel(), np.ndarray(1, TUNING, model.tuning)[0]
         self.out, self.look_width = np.empty((0, 8)), 0
         self.use_scene(scene)
 
@@ -75,6 +79,14 @@ class Engine:
         self._resize(count + spare + SPARE_SLOTS)
         self._head["progress"]["tracks"], self._head["settings"]["look_first_s"] = count, math.inf
 
+    def trace_into(self, rows: Singles) -> None:
+        """Have the features of all that is scored written to these, which the caller must keep."""
+        self._head["trace"] = rows.ctypes.data, len(rows), 0
+
+    @property
+    def traced(self) -> int:
+        return int(self._head["trace"]["rows"])
+
     def drop_turn(self) -> None:
         self._head["turn"] = np.zeros((), HEAD["turn"])
 
@@ -88,7 +100,7 @@ class Engine:
 
     @property
     def _head(self) -> Record:
-        return self.buffer[:HEAD_BYTES].view(HEAD)[0]
+        return np.ndarray(1, HEAD, self.buffer)[0]
 
     def region(self, index: int) -> Records:
         return state.region(self.buffer, len(self.out), index)
@@ -130,7 +142,7 @@ class Engine:
         seen = (self.memories, *self._looks) if len(self.out) and (width or self.refines) else None
         maps_at = HEAD_BYTES + capacity * SLOT_BYTES
         looks_at = maps_at + self._maps.nbytes
-        buffer, out = np.zeros(looks_at + 4 * (1 + 3 * capacity) * width, np.uint8), np.empty((capacity, 8))
+        buffer, out = _aligned(looks_at + 4 * (1 + 3 * capacity) * width), np.empty((capacity, 8))
         buffer[: len(lasting)], buffer[maps_at:looks_at] = lasting, self._maps.ravel().view(np.uint8)
         self.buffer, self.out, self.look_width = buffer, out, width
         self._head["settings"]["capacity"], self._head["settings"]["look_width"] = capacity, width
@@ -229,6 +241,11 @@ class Engine:
             for name, looks in zip(("mean", "tracks"), engine._looks, strict=True):
                 looks[:] = np.frombuffer(saved["looks"][name], "<f4").reshape(looks.shape)
         return engine
+
+
+def _aligned(size: int) -> Bytes:
+    room = np.zeros(size + ALIGNMENT, np.uint8)
+    return room[-room.ctypes.data % ALIGNMENT :][:size]
 
 
 def _plain(records: Records) -> Any:

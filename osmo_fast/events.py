@@ -55,8 +55,8 @@ def _exits(engine: Engine, slots: Ints) -> Floats:
     tracks = engine.tracks[slots]
     wait_s = tracks["out_s"] - tracks["unseen_s"]
     ahead_s = np.where(np.isfinite(wait_s), wait_s, -tracks["unseen_s"])
-    centres = np.array([tracks[axis]["at"] + tracks[axis]["speed"] * ahead_s for axis in "xy"])
-    halves = np.array([tracks[axis]["size"] for axis in "xy"]) / 2
+    centres = np.array([tracks["at"]["steady"][axis] + tracks["speed"]["steady"][axis] * ahead_s for axis in "xy"])
+    halves = np.array([tracks["box"][side] for side in ("width", "height")]) / 2
     return np.column_stack([*(centres - halves), *(centres + halves), tracks["id"] - engine.refines, wait_s])
 
 

@@ -16,19 +16,21 @@ from numba import carray, types
 
 from osmo_fast import config, engine, frames
 from osmo_fast.appearance.colour import WHITENING
+from osmo_fast.migration import TWO_FILTERS
 from osmo_fast.native.jit import routine
-from osmo_fast.online import intake, looks, records, state
+from osmo_fast.online import gallery, intake, records, state
 from osmo_fast.online.constants import Constants
+from osmo_fast.online.model import trained
 from osmo_fast.online.step import show, step
 from osmo_fast.scene import file, model
 
-_C_TYPES = {"f8": "double", "i8": "int64_t", "i4": "int32_t", "b1": "bool"}
+_C_TYPES = {"f8": "double", "f4": "float", "i8": "int64_t", "i4": "int32_t", "b1": "bool"}
 _NUMBERS = {
     config: "LONGEST_LOST_S LONGEST_SIDE_PX MOST_PIXELS",
     engine: "FIRST_CAPACITY",
     file: "FORMAT ALIGNMENT MOST_AXES NAME_BYTES",
     intake: "MOST_DETECTIONS BAD_ROW SCORE_OFF_SCALE SCORES_TOO_LOW",
-    looks: "GIVEN",
+    gallery: "GIVEN",
     model: "MAP_CELLS SAME_SHAPE",
     frames: "WIDEST_EMBEDDING",
     state: "SLOT_BYTES SPARE_SLOTS",
@@ -57,6 +59,22 @@ def _leaves(dtype: np.dtype[Any], name: str, offset: int = 0) -> Iterator[str]:
         yield f'{{"{name}", "{dtype.str[1:]}", {offset}}}'
 
 
+def _model() -> Iterator[str]:
+    for kind, name, values in ("float", "Networks", trained().networks), ("double", "Tuning", trained().tuning):
+        yield f"constexpr {kind} k{name}[] = {{{', '.join(value.hex() for value in values.ravel().tolist())}}};"
+
+
+def _migration() -> Iterator[str]:
+    most = max(len(term.powers) for term in TWO_FILTERS)
+    yield "struct Power { const char* of; double exponent; };"
+    yield f"struct Term {{ const char *field, *type; double factor; Power powers[{most}]; }};"
+    yield "constexpr Term kTwoFilters[] = {"
+    for term in TWO_FILTERS:
+        powers = ", ".join(f'{{"{old}", {power}}}' for old, power in term.powers)
+        yield f'{{"{term.field}", "{term.type}", {term.factor}, {{{powers}}}}},'
+    yield "};"
+
+
 def header() -> str:
     numbers = {name: getattr(module, name) for module, names in _NUMBERS.items() for name in names.split()}
     numbers |= {f"default_{name}": value for name, value in asdict(config.DEFAULTS).items() if value is not None}
@@ -77,7 +95,8 @@ def header() -> str:
     }
     for name, dtype in saved.items():
         lines.append(f"constexpr Field k{_camel(name)}Fields[] = {{{', '.join(_leaves(dtype, name))}}};")
-    return "\n".join([*lines, "}", ""])
+    lines.append(f"constexpr int64_t kHeadAlignment = {state.ALIGNMENT};")
+    return "\n".join([*lines, *_model(), *_migration(), "}", ""])
 
 
 def _exported() -> dict[str, Any]:

@@ -71,7 +71,8 @@ def follow(
             if isinstance(footage, Stream) and not footage.is_recording and unseen_s <= config.max_hidden_s:
                 skipped_s += max(unseen_s - min(OUTAGE_S, config.max_lost_s / 2), 0.0)
             last_number, last_s = number, time_s
-            guard.check(frame, number, time_s)
+            if scene is not None or finder.built_in:  # nothing else needs a fixed camera
+                guard.check(frame, number, time_s)
             detections = finder(frame, time_s)
             tracks = tracker.update(detections, frame, time_s - skipped_s if timed else None)
             yield Moment(number, time_s, frame, detections, tracks, tracker, getattr(footage, "dropped", 0))

@@ -1,11 +1,17 @@
 """A pickled tracker's format, and the steps from each older one to the next."""
 
+import math
+from copy import deepcopy
+from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from osmo_fast.engine import Engine
+from osmo_fast.migration import TWO_FILTERS
 from osmo_fast.sight import Sight
 
-FORMAT = 2
+FORMAT = 3
 
 
 def save(sight: Sight) -> dict[str, Any]:
@@ -38,4 +44,14 @@ def _add_appearance(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | unseeing | {"sight": sight, "looks": {"width": 0}, "refines": False}
 
 
-_STEPS = {1: _add_appearance}
+def _add_a_filter(saved: dict[str, Any]) -> dict[str, Any]:
+    new = saved | deepcopy({name: saved[name] for name in ("progress", "tracks")})
+    for term in TWO_FILTERS:
+        *path, name = term.field.split("/")
+        record = reduce(lambda within, part: within.setdefault(part, {}), path, new)
+        olds = (np.array(reduce(dict.__getitem__, old.split("/"), saved), float) ** power for old, power in term.powers)
+        record[name] = record.get(name, 0) + math.prod(olds, start=term.factor)
+    return new
+
+
+_STEPS = {1: _add_appearance, 2: _add_a_filter}

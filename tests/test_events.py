@@ -16,8 +16,8 @@ WALL[:, 400:500] = True
 
 @pytest.mark.parametrize("kind", [Tracker, Refiner])
 def test_events_account_for_every_id(kind):
-    rng, first, tracker, living = np.random.default_rng(0), Tracker(10), kind(10, config=Config(max_lost_s=0.5)), set()
-    ended = 0
+    rng, first, living = np.random.default_rng(0), Tracker(10, config=Config(predict_hidden=False)), set()
+    tracker, ended = kind(10, config=Config(max_lost_s=0.5)), 0
     for number, rows in enumerate(crowd(150, 120, room=0.5)):
         rows = rows[(rows[:, 0] + 20 * number) % 600 < 400] if number % 40 < 30 else rows[:0]
         rows = first.update(rows)[:, :6] if kind is Refiner else rows

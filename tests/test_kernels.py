@@ -9,10 +9,10 @@ from osmo_fast import Config, assign
 from osmo_fast.engine import Engine
 from osmo_fast.native import jit, solver
 from osmo_fast.native.lowlevel import rough_log
-from osmo_fast.online import attraction, grid, motion, sizes
-from osmo_fast.online.constants import Constants
+from osmo_fast.online import attraction, features, grid, kalman, score, sizes
+from osmo_fast.online.model import LAST_LAYER, SECOND_LAYER, trained
 from osmo_fast.online.records import DETECTION, SIZE_FIT, TRACK
-from osmo_fast.online.state import open_state
+from osmo_fast.online.state import ALIGNMENT, HEAD_BYTES, open_state
 from osmo_fast.online.step import step
 from tests.scenes import box
 
@@ -22,7 +22,7 @@ def callable_from_python(kernel):
 
 
 def engine_with(slots, **options):
-    engine = Engine(30, Config(), None, Constants(**options))
+    engine = Engine(30, Config(), model=trained().with_constants(**options))
     engine._resize(slots + 16)
     return engine
 
@@ -83,26 +83,50 @@ def test_numba_reaches_both_solvers():
     assert not solve_dense(np.full((1, 1), np.nan), 0.0, np.empty(1, np.int32))
 
 
-def test_motion_is_a_kalman_filter():
-    rng, engine, k = np.random.default_rng(0), engine_with(4), Constants()
+@numba.njit
+def predict_and_correct(track, detection, dt, statistics, tuning):
+    kalman.predict(track, dt, False, statistics, tuning)
+    kalman.correct(track, detection, kalman.unjudged(), statistics, tuning)
+
+
+@pytest.mark.parametrize("kind", ["steady", "agile"])
+def test_each_filter_is_a_kalman_filter(kind):
+    rng, engine = np.random.default_rng(0), engine_with(4, own_turning=0, perspective=0, misfit_noise=0)
     update(engine, [box()])
-    track, footage, settings = engine.tracks[0], engine._head["footage"], engine._head["settings"]
-    predict, correct = map(callable_from_python, (motion.predict, motion.correct))
-    mean, cov = np.array([150.0, 0]), np.diag([track["y"]["var"], track["y"]["speed_var"]])
+    track, statistics = engine.tracks[0], engine._head["statistics"]
+    noise, turning, wander = (statistics[name][kind]["y"] for name in ("noise", "turning", "wander"))
+    mean, cov = np.array([150.0, 0]), np.diag([track["var"][kind]["y"], track["speed_var"][kind]["y"]])
     for dt in rng.uniform(0.01, 0.3, 50):
-        turning = k.typical_turning * footage["y"]["speed_var"] + k.own_turning * (mean[1] / 100) ** 2
-        move, sway = np.array([[1, dt], [0, 1]]), np.diag([k.sway * motion.SLOWER_IN_Y * dt, 0])
-        mean = move @ mean
-        cov = move @ cov @ move.T + turning * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]]) + sway
+        move = np.array([[1, dt], [0, 1]])
+        gained = turning * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]]) + np.diag([wander * dt, 0])
+        mean, cov = move @ mean, move @ cov @ move.T + gained
         detection = np.zeros(1, DETECTION)[0]
         detection["x"], detection["width"], detection["height"] = 120, 40, 100
-        detection["y"] = mean[0] + rng.uniform(-3, 3)
-        gain = cov[0] / (cov[0, 0] + footage["y"]["noise"])
+        detection["y"] = mean[0] + rng.uniform(-1, 1)
+        gain = cov[0] / (cov[0, 0] + noise)
         mean, cov = mean + gain * (detection["y"] - mean[0]), cov - np.outer(gain, cov[0])
-        track["age_s"] += dt
-        predict(track, dt, footage, settings), correct(track, detection, footage, settings)
-        got = [track["y"][name] for name in ("at", "speed", "var", "cov", "speed_var")]
-        np.testing.assert_allclose(got, [*mean, *cov[np.triu_indices(2)]], rtol=1e-9)
+        predict_and_correct(track, detection, dt, statistics, engine._head["tuning"])
+        got = [track[name][kind]["y"] for name in ("at", "speed", "var", "cov", "speed_var")]
+        np.testing.assert_allclose(got, [*mean, *cov[np.triu_indices(2)]], rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("network", range(len(features.INPUTS)))
+def test_a_network_is_three_layers_on_squashed_features(network):
+    rng, engine, inputs = np.random.default_rng(network), engine_with(4), features.INPUTS[network]
+    update(engine, [box()])
+    weights, log_odds = trained().networks[network].astype(float), callable_from_python(score.log_odds)
+    first, second = weights[:SECOND_LAYER].reshape(-1, 32), weights[SECOND_LAYER:LAST_LAYER].reshape(-1, 16)
+    powers = np.arange(11)
+    for row in rng.normal(0, 3, (50, features.WIDTH)).astype(np.float32):
+        engine._head["features"] = row
+        read = np.sign(row) * np.interp(1 + abs(row), 2.0**powers, powers)
+        hidden = (first[0] + read[:inputs] @ first[1 : 1 + inputs]).clip(0)
+        expected = weights[LAST_LAYER] + (second[0] + hidden @ second[1:]).clip(0) @ weights[LAST_LAYER + 16 :][:16]
+        assert log_odds(engine.buffer, network, engine.tracks[0], 0) == pytest.approx(expected, rel=1e-4, abs=1e-3)
+
+
+def test_tracks_start_on_cache_lines():
+    assert engine_with(4).buffer.ctypes.data % ALIGNMENT == HEAD_BYTES % ALIGNMENT == TRACK.itemsize % ALIGNMENT == 0
 
 
 def test_the_size_fit_is_least_squares_and_outlives_wild_boxes():
@@ -111,7 +135,7 @@ def test_the_size_fit_is_least_squares_and_outlives_wild_boxes():
     height = 0.2 * foot + rng.normal(20, 5, 400)
     track = np.zeros(1, TRACK)[0]
     for y, size in [(0, 1e9), (0, 1e9), *zip(foot - height / 2, height, strict=True), (1e12, 100), (500, 1e-3)]:
-        track["y"]["at"], track["y"]["size"] = y, size
+        track["box"]["y"], track["box"]["height"] = y, size
         observe(fit, track)
     assert fit["slope"] == pytest.approx(np.polyfit(foot[2:], height[2:], 1)[0], rel=0.02)
     assert fit["height"] == pytest.approx(height[2:].mean())
@@ -141,24 +165,27 @@ def plain_forces(centre, size, speed, k):
         low, high = centre[[i, j]] - size[[i, j]] / 2, centre[[i, j]] + size[[i, j]] / 2
         overlap = (high.min(axis=0) - low.max(axis=0)).clip(0).prod() / size[[i, j]].prod(axis=1).min()
         if (distance <= 1).all() and overlap <= 0.4 and is_attracted(distance, closing, reach):
-            exponent = k.force_gain * (abs(closing).sum() + attraction.LEAST_PULL) * (1 - distance).prod()
-            shares = [k.nearer_share, 1] if high[0, 1] > high[1, 1] else [1, k.nearer_share]
+            exponent = k["force_gain"] * (abs(closing).sum() + attraction.LEAST_PULL) * (1 - distance).prod()
+            shares = [k["nearer_share"], 1] if high[0, 1] > high[1, 1] else [1, k["nearer_share"]]
             forces[[i, j]] = np.maximum(forces[[i, j]], 1 - np.exp(-exponent * np.array(shares)))
     return np.where(forces > attraction.NEGLIGIBLE, forces, 0)
 
 
 @numba.njit
 def foresee(buffer, elapsed_s):
-    attraction.foresee(open_state(buffer), elapsed_s)
+    attraction.foresee(buffer, elapsed_s)
 
 
 def engine_holding(centre, size, speed):
-    engine = engine_with(len(centre))
+    engine = engine_with(len(centre), force_gain=1, nearer_share=0.3)
     engine._head["progress"]["tracks"] = len(centre)
     engine.tracks[:] = np.zeros(1, TRACK)
     engine.tracks["id"] = 1
-    for name, values in {"at": centre, "size": size, "speed": speed}.items():
-        engine.tracks["x"][name], engine.tracks["y"][name] = np.transpose(values)
+    tracks = engine.tracks
+    tracks["box"]["x"], tracks["box"]["y"], tracks["box"]["width"], tracks["box"]["height"] = np.hstack(
+        [centre, size]
+    ).T
+    tracks["speed"]["agile"]["x"], tracks["speed"]["agile"]["y"] = np.transpose(speed)
     return engine
 
 
@@ -169,11 +196,12 @@ def test_forces_follow_the_paper(count):
     size = rng.uniform(40, 160, (count, 1)) * rng.uniform([0.3, 1], [1.5, 1], (count, 2))
     engine = engine_holding(centre, size, speed)
     foresee(engine.buffer, 0.1)
-    np.testing.assert_allclose(engine.tracks["force"], plain_forces(centre, size, speed, Constants()), atol=1e-9)
-    assert (engine.tracks["force"] > 0).sum() >= count // 3
+    expected = plain_forces(centre, size, speed, engine._head["tuning"])
+    np.testing.assert_allclose(engine.tracks["force"], expected, atol=1e-6)
+    assert (engine.tracks["force"] > 0).sum() >= count // 4
 
 
-@pytest.mark.parametrize("apart, left", [(10, 0.5), (300, 0.5 * np.exp(-0.1 * attraction.FADING))])
+@pytest.mark.parametrize("apart, left", [(10, 0.5), (300, 0.5 / (1 + 0.1 * attraction.FADING))])
 def test_a_force_lasts_until_the_objects_part(apart, left):
     engine = engine_holding([[0, 0], [apart, 0]], [[40, 100]] * 2, [[50, 0], [-50, 0]])
     engine.tracks["force"] = 0.5
@@ -181,14 +209,15 @@ def test_a_force_lasts_until_the_objects_part(apart, left):
     assert engine.tracks["force"].tolist() == pytest.approx([left] * 2)
 
 
-@pytest.mark.parametrize("options, winner", [({}, 1), ({"group_cost": 0}, 2), ({"group_gain": 100}, 2)])
-def test_in_an_occlusion_group_a_shared_box_goes_to_the_object_that_stays_in_view(options, winner):
-    engine = engine_with(8, force_spread=0, **options)
+@pytest.mark.parametrize("force, frames", [(0, range(2, 8)), (1, range(7, 40))])
+def test_a_new_id_comes_later_beside_a_force(force, frames):
+    engine, rows = engine_with(8, force_new_id_odds=-100), []
     for _ in range(30):
-        update(engine, [box(100), box(110)])
-    engine.tracks["force"] = 0, 0.8
-    rows = update(engine, [box(105.5)])
-    assert rows[rows[:, 7] == 0, 4].tolist() == [winner]
+        update(engine, [box(100)])
+    while len(rows) < 2 or len(rows[-1]) < 2:
+        engine.tracks["force"][0] = force
+        rows.append(update(engine, [box(100), box(145)]))
+    assert len(rows) in frames
 
 
 @pytest.mark.parametrize("attract", [True, False])

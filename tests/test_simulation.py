@@ -90,7 +90,7 @@ def test_a_public_sequence_is_thinned_rescaled_and_labelled(tmp_path, monkeypatc
     monkeypatch.setattr(public, "DOMAINS", {"slow": [public.Source("PETS09-*", "acf", first=3, every=2)]})
     (clip,) = public.domains(tmp_path)["slow"]
     check(clip)
-    assert (clip.name, clip.fps, public.camera_of(clip)) == ("PETS09-A acf", 5, "PETS09")
+    assert (clip.name, clip.fps, public.camera_of(clip.name)) == ("PETS09-A acf", 5, "PETS09")
     assert clip.detections[:, :2].tolist() == [[frame, k] for frame in (1, 2, 3) for k in (1, 2, 0)]
     boxes = clip.detections[clip.detections[:, 1] > 0, :7]
     assert osmo_fast.evaluate(boxes, clip.truth, classes=[1], distractors=[8])["MOTA"] == 100

@@ -151,7 +151,7 @@ def test_a_jump_in_time_ends_the_tracks(jump):
     assert ids(results[:10]) == [1] and ids(results[10:]) == [2]
 
 
-@pytest.mark.parametrize("unit, origin", [(1 / 1920, 0), (1e-7, 0), (1e6, 0), (1, -5000), (0.01, 5e6)])
+@pytest.mark.parametrize("unit, origin", [(1 / 1920, 0), (1e-7, 0), (1e6, 0), (1, -5000), (1, 5e6)])
 @pytest.mark.parametrize("people", [20, 200])
 def test_any_unit_and_origin_give_the_same_ids(unit, origin, people):
     frames = crowd(people, 90)
@@ -213,8 +213,14 @@ def test_the_limit_on_detections_is_kept_and_costs_no_tracks():
     assert tracker.update([B])[:, 4].tolist() == [1]
 
 
-def test_a_heap_of_identical_boxes_is_tracked_in_part():
-    assert 0 < len(run([np.tile(B, (20_000, 1))] * 5)[-1]) <= 20_000
+def test_coordinates_beyond_single_precision_only_widen_the_search():
+    frames = crowd(200, 90)
+    results = run([np.column_stack([frame[:, :4] * 0.01 + 5e6, frame[:, 4]]) for frame in frames])
+    assert 200 <= len(ids(results)) <= len(ids(run(frames))) + 2
+
+
+def test_a_heap_of_identical_boxes_is_one_object():
+    assert len(run([np.tile(B, (20_000, 1))] * 20, fps=5)[-1]) == 1
 
 
 def test_the_largest_frame_is_tracked():

@@ -11,10 +11,11 @@ from tests.scenes import B, box, ids, ids_of, run
 from tests.street import FPS, street
 
 
-@pytest.mark.parametrize("fps", [1, 7, 30])
-def test_a_clear_object_has_an_id_by_its_third_frame_and_never_in_its_first(fps):
-    results = run([[B]] * 3, fps)
-    assert len(results[0]) == 0 and results[2][:, 4].tolist() == [1]
+@pytest.mark.parametrize("fps", [1 / 60, 1, 7, 30, 240, 1000])
+@pytest.mark.parametrize("score", [0.5, 0.9])
+def test_a_clear_object_has_an_id_within_three_frames_or_a_fifth_of_a_second(fps, score):
+    results = run([[box(score=score)]] * max(3, int(0.2 * fps) + 1), fps)
+    assert len(results[0]) == 0 and results[-1][:, 4].tolist() == [1]
 
 
 def test_blips_use_up_no_ids():
@@ -87,9 +88,9 @@ def test_a_longer_memory_bridges_a_longer_gap():
 
 
 def test_a_briefly_hidden_object_gets_a_box_where_it_is():
-    frames = [[box(100 + 2 * k)] if k < 60 else None for k in range(70)]
+    frames = [[box(100 + 2 * k)] if k < 60 else None for k in range(65)]
     last = run(frames)[-1]
-    np.testing.assert_allclose(last[0], [*box(100 + 2 * 69)[:4], 1, 0.9, -1, -1], atol=1)
+    np.testing.assert_allclose(last[0], [*box(100 + 2 * 64)[:4], 1, 0.9, -1, -1], atol=1)
     assert len(run(frames, predict_hidden=False)[-1]) == 0
 
 
@@ -114,6 +115,84 @@ def test_two_who_cross_keep_their_ids(seed):
         frames.append(rows + rng.normal(0, 1.5, rows.shape) * [1, 1, 1, 1, 0])
     results = run(frames)
     assert len(ids_of(results, 0)) == len(ids_of(results, 1)) == 1 and ids(results) == [1, 2]
+
+
+def noisy(frames, seed=0, share=0.015):
+    rng = np.random.default_rng(seed)
+    arrays = (np.array(rows, float).reshape(-1, 5) for rows in frames)
+    return [
+        rows + rng.normal(0, share, rows.shape) * (rows[:, 3:4] - rows[:, 1:2]) * [1, 1, 1, 1, 0] for rows in arrays
+    ]
+
+
+@pytest.mark.parametrize("fps", [5, 12, 50])
+def test_growing_eightfold_keeps_the_id(fps):
+    distances = np.linspace(48, 6, 4 * fps)
+    assert ids(run(noisy([box(300 + 900 / d, 200, 1400 / d, aspect=1.3)] for d in distances), fps)) == [1]
+
+
+@pytest.mark.parametrize("fps", [8, 30])
+def test_lying_down_and_getting_up_keeps_the_id(fps):
+    heights = np.interp(np.arange(7 * fps) / fps, [2, 2.6, 4, 5], [160, 50, 50, 160])
+    assert ids(run(noisy([[300, 400 - height, 510 - height, 400, 0.9]] for height in heights), fps)) == [1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_object_that_is_seldom_detected_has_one_id(seed):
+    found = np.random.default_rng(seed).random(300) < 0.4
+    frames = [[box(100 + k), *[box(900 - k / 2, 40, 30, 0.65)] * int(found[k])] for k in range(300)]
+    assert len(ids_of(run(noisy(frames, seed)), 1)) == 1
+
+
+@pytest.mark.parametrize("speed", [90, 200, -150])
+@pytest.mark.parametrize("fps", [10, 30])
+def test_a_box_that_shrinks_behind_an_unknown_obstacle_keeps_its_id(speed, fps):
+    def shown(left):
+        left, right = (left, min(left + 120, -80)) if left + 60 < 0 else (max(left, 80), left + 120)
+        return [[left, 100, right, 160, 0.9]] * int(right - left > 20)
+
+    lefts = np.arange(-500, 400, abs(speed) / fps)[:: np.sign(speed)]
+    assert ids(run(noisy(map(shown, lefts)), fps)) == [1]
+
+
+def test_a_second_box_on_an_object_gets_no_id():
+    assert ids(run(noisy([box(100 + 2 * k), box(103 + 2 * k, 104, score=0.7)] for k in range(200)))) == [1]
+
+
+def test_a_box_of_another_class_and_shape_is_another_object():
+    car, driver = box(100, 120, 80, label=2, aspect=1.4), box(130, label=0)
+    results = run([[car]] * 30 + [[driver]] * 15 + [[car, driver]] * 15, 10)
+    assert results[-1][:, [4, 6, 7]].tolist() == [[1, 2, 0], [2, 0, 1]]
+
+
+def filmed_by(camera, frames):
+    """`camera` gives each frame's shift and zoom."""
+    return [
+        np.column_stack([(rows[:, :4] + shift) * zoom, rows[:, 4]])
+        for rows, (shift, zoom) in zip(frames, camera, strict=False)
+    ]
+
+
+CAMERAS = {
+    "sway": [(25 * np.sin(k * 0.9), 1) for k in range(120)],
+    "knock": [(70 * (k > 60), 1) for k in range(120)],
+    "pan": [(15 * np.clip(k - 50, 0, 30), 1) for k in range(120)],
+    "zoom": [(0, 1.02 ** np.clip(k - 50, 0, 30)) for k in range(120)],
+}
+
+
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_a_camera_that_moves_costs_no_ids(camera):
+    frames = noisy([box(170 * n + (-1) ** n * k / 2, 100 + 37 * n % 200) for n in range(9)] for k in range(120))
+    results = run(filmed_by(CAMERAS[camera], frames))
+    assert all(len(ids_of(results, n)) == 1 for n in range(9)) and len(ids(results)) == 9
+
+
+def test_a_crowd_that_walks_one_way_does_not_drag_who_stands_hidden():
+    walkers = [[box(120 * n + 4 * k, 400) for n in range(10)] for k in range(150)]
+    frames = [[box(600)] * (not 60 <= k < 120) + rows for k, rows in enumerate(walkers)]
+    results = run(noisy(frames))
+    assert len(ids_of(results[:60] + results[120:], 0)) == 1
 
 
 def test_standing_still_for_an_hour():

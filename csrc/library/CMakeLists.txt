@@ -15,7 +15,7 @@ add_custom_command(
   OUTPUT ${generated}/state.hpp ${steps}
   COMMAND ${CMAKE_COMMAND} -E env NUMBA_CPU_NAME=generic NUMBA_CPU_FEATURES= ${Python_EXECUTABLE} -m osmo_fast.export
           ${generated} ${targets}
-  DEPENDS ${python_sources}
+  DEPENDS ${python_sources} ${PROJECT_SOURCE_DIR}/../osmo_fast/online/model.npz
   COMMENT "Compiling the step")
 add_custom_target(osmo_step DEPENDS ${generated}/state.hpp)
 

@@ -1,11 +1,13 @@
 // A saved tracker is a file of arrays, one for each field by name, so that no layout in memory is a format.
+#include <cmath>
+
 #include "errors.hpp"
 #include "tracker.hpp"
 
 namespace osmo::library {
 namespace {
 
-constexpr int64_t kTrackerFormat = 1;  // a new field needs the next, and a value for files that lack it
+constexpr int64_t kTrackerFormat = 2;  // a new field needs the next, and a value for files that lack it
 constexpr const char* kName = "the saved tracker";
 
 struct Numbers {
@@ -22,6 +24,29 @@ Record read(const Arrays& arrays, const char* key, const char* type) {
   return arrays.values<Record>(key, type, {sizeof(Record) / 8})[0];
 }
 
+// Apply the table of osmo_fast/migration.py.
+void add_a_filter(Arrays& arrays, int64_t tracks) {
+  const auto count = [&](const std::string& field) { return field.rfind("tracks/", 0) ? 1 : tracks; };
+  std::map<std::string, std::vector<double>> sums;
+  for (const state::Term& term : state::kTwoFilters) {
+    const int64_t rows = count(term.field);
+    if (term.type[0] == 'i') {  // a copy, or zeros
+      const char* old = term.powers[0].of;
+      const auto values = old ? arrays.values<int64_t>(old, "i8", {rows}) : std::vector<int64_t>(rows);
+      arrays.put(term.field, term.type, {uint64_t(rows)}, values.data());
+      continue;
+    }
+    std::vector<double> products(rows, term.factor), &sum = sums.try_emplace(term.field, rows).first->second;
+    for (const auto& [old, exponent] : term.powers) {
+      if (!old) break;
+      const auto values = arrays.values<double>(old, "f8", {count(old)});
+      for (int64_t k = 0; k < rows; ++k) products[k] *= std::pow(values[k % values.size()], exponent);
+    }
+    for (int64_t k = 0; k < rows; ++k) sum[k] += products[k];
+    arrays.put(term.field, "f8", {uint64_t(rows)}, sum.data());
+  }
+}
+
 }  // namespace
 
 // Visit each field's name and type, its first value, the bytes from one value to the next, and their number.
@@ -33,7 +58,7 @@ void Tracker::for_each_saved(Visit visit) {
   };
   const int64_t tracks = head().progress.tracks;
   records(state::kProgressFields, &head().progress, 1);
-  records(state::kFootageFields, &head().footage, 1);
+  records(state::kStatisticsFields, &head().statistics, 1);
   records(state::kSizesFields, head().sizes, std::size(head().sizes));
   records(state::kSightFields, &head().sight, 1);
   records(state::kTracksFields, reinterpret_cast<state::Track*>(region(0)), tracks);
@@ -67,7 +92,7 @@ const std::string& Tracker::save() {
 }
 
 Tracker Tracker::restore(const std::string& saved) {
-  const Arrays arrays = Arrays::unpack(saved, "this", "a saved tracker");
+  Arrays arrays = Arrays::unpack(saved, "this", "a saved tracker");
   const auto format = arrays.values<int64_t>("tracker/numbers", "i8", {-1});
   require<BadFile>(format.empty() || format[0] <= kTrackerFormat, kName, " has a newer format than ", kTrackerFormat,
                    "; upgrade libosmo");
@@ -77,6 +102,7 @@ Tracker Tracker::restore(const std::string& saved) {
                        uint64_t(n.tracks) <= saved.size() && n.look_width >= 0 && n.look_width <= state::kWidestEmbedding &&
                        (n.embedded || !n.look_width || n.look_width == kLookWidth),
                    kName, " is damaged");
+  if (n.format == 1) add_a_filter(arrays, n.tracks);
   const osmo_config config{r.max_lost_s, r.max_hidden_s, r.start_score, r.keep_score, r.score_low, r.score_high,
                            n.attraction != 0, n.predict_hidden != 0, n.size_filter != 0, n.colour != 0};
   Tracker tracker(r.fps, config,

@@ -48,7 +48,7 @@ Eye eye_for(double fps, const osmo_config& config, const Scene* scene) {
 
 Tracker::Tracker(double fps, const osmo_config& config, std::shared_ptr<const Scene> scene)
     : fps_(fps), config_(checked(fps, config)), scene_(std::move(scene)), eye_(eye_for(fps, config, scene_.get())),
-      buffer_(new double[sizeof(state::Head) / sizeof(double)]) {
+      buffer_(sizeof(state::Head) / sizeof(Line)) {
   auto& settings = (new (bytes()) state::Head)->settings;
   settings.frame_s = 1 / fps;
   settings.max_lost_s = std::max(config.max_lost_s, 1.5 / fps);
@@ -60,6 +60,9 @@ Tracker::Tracker(double fps, const osmo_config& config, std::shared_ptr<const Sc
   settings.attraction = config.attraction, settings.predict_hidden = config.predict_hidden;
   settings.size_filter = config.size_filter;
   head().progress.clock_s = NAN;
+  static_assert(sizeof head().networks == sizeof state::kNetworks && sizeof head().tuning == sizeof state::kTuning);
+  std::copy(std::begin(state::kNetworks), std::end(state::kNetworks), head().networks);
+  std::memcpy(static_cast<void*>(&head().tuning), state::kTuning, sizeof state::kTuning);
   resize(state::kFirstCapacity, 0, maps_);
   if (scene_) use_picture(scene_->size);
 }
@@ -82,10 +85,10 @@ void Tracker::resize(int64_t slots, int64_t look_width, const Maps& maps) {
   const int64_t capacity = (slots + state::kSpareSlots - 1) / state::kSpareSlots * state::kSpareSlots;
   const int64_t maps_at = sizeof(state::Head) + capacity * state::kSlotBytes, tracks = head().progress.tracks;
   const int64_t looks_at = maps_at + sizeof(int32_t) * maps.tables.size();
-  auto buffer = std::make_unique<double[]>((looks_at + sizeof(float) * looks_in(capacity) * look_width) / sizeof(double) + 1);
+  std::vector<Line> buffer((looks_at + sizeof(float) * looks_in(capacity) * look_width) / sizeof(Line) + 1);
   out_.resize(capacity), foreground_.reserve(capacity), seen_.reserve(look_width ? capacity * kLookWidth : 0);
 
-  char* to = reinterpret_cast<char*>(buffer.get());
+  char* to = reinterpret_cast<char*>(buffer.data());
   std::memcpy(to, bytes(), sizeof(state::Head) + tracks * sizeof(state::Track));
   std::copy_n(memories(), tracks, reinterpret_cast<state::Memory*>(to + sizeof(state::Head) + capacity * state::kMemoriesAt));
   std::copy(maps.tables.begin(), maps.tables.end(), reinterpret_cast<int32_t*>(to + maps_at));

@@ -18,6 +18,10 @@ class Tracker {
   static Tracker restore(const std::string& saved);
 
  private:
+  struct alignas(state::kHeadAlignment) Line {
+    char bytes[state::kHeadAlignment];
+  };
+
   void check(const osmo_input& input) const;
   void show(const osmo_input& input);
   void use_picture(Size picture);
@@ -26,7 +30,7 @@ class Tracker {
   template <class Visit>
   void for_each_saved(Visit visit);
 
-  char* bytes() const { return reinterpret_cast<char*>(buffer_.get()); }
+  char* bytes() const { return reinterpret_cast<char*>(const_cast<Line*>(buffer_.data())); }
   state::Head& head() const { return *reinterpret_cast<state::Head*>(bytes()); }
   char* region(int64_t offset) const { return bytes() + sizeof(state::Head) + head().settings.capacity * offset; }
   state::Memory* memories() const { return reinterpret_cast<state::Memory*>(region(state::kMemoriesAt)); }
@@ -41,7 +45,7 @@ class Tracker {
   Size picture_;
   Maps maps_;
   bool embedded_ = false;
-  std::unique_ptr<double[]> buffer_;
+  std::vector<Line> buffer_;
   std::vector<osmo_track> out_;
   std::vector<float> seen_, foreground_;
   std::string text_;

@@ -75,6 +75,7 @@ def detect_video(video: Video, finder: Finder, online: bool) -> Floats:
             finder.detect.preview([frame for *_, frame in opening[1::step]], step / video.rate)
             frames = chain(opening, shots)
         for number, time_s, frame in progress(frames, "Detecting", video.count):
-            guard.check(frame, number, time_s)
+            if finder.built_in:
+                guard.check(frame, number, time_s)
             tables.append(as_table(number, finder(frame, time_s, scale)))
     return np.vstack(tables)

@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 F = TypeVar("F", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parents[1]
-COMPILED = "native", "online", "metrics", "offline", "training/association"  # the folders that hold compiled code
+COMPILED = "native", "online", "metrics", "offline"  # the folders that hold compiled code
 # _nrt=False turns off reference counting, and makes any allocation a compile error.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -128,4 +128,4 @@ def _sources_digest() -> str:
 
 @cache
 def _announce() -> None:
-    logging.getLogger("osmo_fast").warning("Compiling for this machine. This happens once, and takes under 30 s.")
+    logging.getLogger("osmo_fast").warning("Compiling for this machine. This happens once, and takes under a minute.")

@@ -39,6 +39,18 @@ def view(typing_context: Any, buffer: Any, place: Any, dtype: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def at_address(typing_context: Any, address: Any, like: Any) -> Any:
+    """An array of the type and shape of `like`, whose data is at that address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(like)(context, builder, arguments[1])
+        array.data = builder.inttoptr(arguments[0], array.data.type)
+        return array._getvalue()
+
+    return like(types.int64, like), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def between(typing_context: Any, values: Any, first: Any, low: Any, high: Any) -> Any:
     """Return a mask whose bit k says `low <= values[first + k] <= high`, for LANES float32 values at once."""
     vector = ir.VectorType(ir.FloatType(), LANES)

@@ -10,7 +10,7 @@ from osmo_fast.arrays import Floats, Ints, Record, Singles
 from osmo_fast.native.jit import entry, kernel
 from osmo_fast.native.lowlevel import overlap, signed
 from osmo_fast.native.pairing import FLOATS
-from osmo_fast.online.sequence import READ
+from osmo_fast.online.sequence import READ, class_of
 from osmo_fast.online.step import LOOKS
 
 Numbers = NDArray[np.int32]
@@ -52,6 +52,7 @@ def read_box(rows: Rows, row: int, detection: Record) -> None:
     given = rows.table[row]
     detection.x, detection.y = given[2] + 0.5 * given[4], given[3] + 0.5 * given[5]
     detection.width, detection.height, detection.doubt = given[4], given[5], rows.notes[row, 0]
+    detection.label = class_of(rows.table, row)
 
 
 class Tracklets(NamedTuple):

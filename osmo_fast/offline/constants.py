@@ -13,9 +13,11 @@ class Offline(NamedTuple):
     better_way: float = 0.25  # the weight of the tracker's cost in the direction in which it is lower
     worse_way: float = 0.88  # and in the other
     most_cost: float = 5.0  # of either
+    most_gain: float = 3.0  # so that looks can outweigh it
     look_weight: float = 1.4
-    gain: float = 0.27  # of any link
-    near_gain: float = 4.1  # more, if there is no gap
+    price: float = 1.5  # of any link
+    near_gain: float = 4.1  # if there is no gap
+    obstacle_gain: float = 1.5  # if the earlier went behind an obstacle
     pass_vote: float = 3.2  # what a link gains if the forward pass made it; as much for the backward pass
     input_vote: float = 1.0  # the same of a tracker whose output is being repaired
     input_change: float = 1.5  # what a link costs if that tracker gave other ids
@@ -29,7 +31,10 @@ class Offline(NamedTuple):
     extend_s: float = 0.062  # how far a track is continued beyond its ends
     smooth_x: float = 18.0  # the price of acceleration, for the footage's noise over its speed
     smooth_y: float = 10.0
+    least_speed: float = 0.35  # that counts in those two
     smooth_size: float = 0.045  # the same of a size, for the footage's noise
     size_steadiness: float = 3.5  # the price of a change of size
     straightness: float = 1.0  # in a gap, the price of speed over that of acceleration, a squared second
+    own_stiffness: float = 30.0  # no price is more than this many times what suits a track's own motion,
+    own_s: float = 0.5  # as measured over this long
     smooth_doubt: float = 23.0  # how much noisier a box is for each unit of doubt

@@ -10,16 +10,16 @@ from numba import typeof, types
 
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints, Record
 from osmo_fast.native.jit import entry, kernel, routine
-from osmo_fast.native.lowlevel import greater, lesser, signed
+from osmo_fast.native.lowlevel import clip, greater, lesser, signed
 from osmo_fast.native.pairing import FLOATS, INTS, PAIRS
 from osmo_fast.native.solver import Pairs, offer
+from osmo_fast.native.vectors import load4, load8, store
 from osmo_fast.offline.chains import INPUT, NONE, ROWS, TRACKLETS, Numbers, Rows, Tracklets, read_box, time_of
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.starts import STARTS, Starts, cells_round
-from osmo_fast.online import candidates, looks, motion, obstacles
-from osmo_fast.online.link import link_cost
-from osmo_fast.online.records import NO_CLASS
-from osmo_fast.online.sequence import class_of
+from osmo_fast.online import classes, gallery, kalman, obstacles
+from osmo_fast.online.gate import CLEAR_ODDS
+from osmo_fast.online.link import link_cost, reach
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.step import BUFFER
 
@@ -34,32 +34,33 @@ OFFLINE = typeof(Offline())
 
 @kernel
 def _filter(state: State, rows: Rows, track: Record, end: int, inward: Ints, outward: Ints) -> None:
-    k, footage, detection = state.settings[0], state.footage[0], state.detections[0]
-    row = end
+    t, statistics, detection = state.tuning[0], state.statistics[0], state.detections[0]
+    row, detection.inside = end, 0.0
     while inward[row] != NONE and abs(time_of(rows, end) - time_of(rows, row)) < FILTERED_S:
         row = signed(inward[row])
     read_box(rows, row, detection)
-    motion.start(track, detection, footage)
-    track.unseen_s = track.age_s = track.growth = track.force = track.out_s = track.depth = track.hidden = 0.0
-    track.id, track.hits, track.label, track.votes = STRANGER, 1, NO_CLASS, 0
-    candidates.vote(track, class_of(rows.table, row))
+    detection.confidence = statistics.mean.confidence - detection.doubt
+    kalman.start(track, detection, statistics, t)
+    track.id, track.odds = STRANGER, CLEAR_ODDS
     while row != end:
         dt, row = abs(time_of(rows, signed(outward[row])) - time_of(rows, row)), signed(outward[row])
         read_box(rows, row, detection)
-        track.age_s += dt
-        motion.predict(track, dt, footage, k)
-        motion.correct(track, detection, footage, k)
-        candidates.vote(track, class_of(rows.table, row))
-        track.hits += 1
-    track.age_s = 0.0
+        detection.confidence = statistics.mean.confidence - detection.doubt
+        kalman.predict(track, dt, False, statistics, t)
+        kalman.correct(track, detection, kalman.unjudged(), statistics, t)
+        classes.vote(track, detection.label)
+
+
+@routine
+def _coast(track: Record, dt: float, statistics: Record, t: Record) -> None:
+    kalman.predict(track, dt, True, statistics, t)
 
 
 @kernel
 def _watch(state: State, track: Record, ahead: Record) -> None:
     for _ in range(WATCH_STEPS):
         obstacles.watch(state, ahead)
-        ahead.unseen_s += WATCH_STEP_S
-        motion.predict(ahead, WATCH_STEP_S, state.footage[0], state.settings[0])
+        _coast(ahead, WATCH_STEP_S, state.statistics[0], state.tuning[0])
     track.out_s, track.depth = ahead.out_s, ahead.depth
 
 
@@ -76,13 +77,13 @@ def describe_ends(buffer: Bytes, rows: Rows, slots: Ints, ends: Ints) -> None:
             state.tracks[spare] = state.tracks[slot]
             _watch(state, state.tracks[slot], state.tracks[spare])
         if len(rows.looks):
-            looks.start(state.album, slot)
+            gallery.start(state.album, slot)
             while inward[row] != NONE:
                 row = signed(inward[row])
             while row != NONE:
-                looks.take(state.album, 0, rows.looks[row], math.nan)
+                gallery.take(state.album, 0, rows.looks[row], math.nan)
                 state.album.glances[0].weight *= rows.notes[row, 1]
-                looks.remember(state.album, slot, 0, rows.frame_s)
+                gallery.remember(state.album, slot, 0, rows.frame_s)
                 row = signed(outward[row])
 
 
@@ -92,16 +93,22 @@ def _one_way(buffer: Bytes, lost_slot: int, new_slot: int, gap_s: float) -> floa
     spare = state.progress[0].tracks
     state.tracks[spare], state.tracks[spare + 1] = state.tracks[lost_slot], state.tracks[new_slot]
     lost, newcomer = state.tracks[spare], state.tracks[spare + 1]
-    lost.unseen_s, newcomer.x.speed, newcomer.y.speed = gap_s, -newcomer.x.speed, -newcomer.y.speed
-    motion.predict(lost, gap_s, state.footage[0], state.settings[0])
-    return link_cost(state, lost, newcomer)
+    _coast(lost, gap_s, state.statistics[0], state.tuning[0])
+    lost.misses = int(lesser(gap_s / state.settings[0].frame_s, 1e6) - 0.5)
+    store(newcomer.speed, 0.0 - load8(newcomer.speed))
+    store(newcomer.first, load4(newcomer.box))
+    newcomer.age_s = 0.0
+    reach_x, reach_y = reach(state, lost)  # the network has never been asked about one farther off
+    near = abs(newcomer.box.x - lost.last.x) <= reach_x and abs(newcomer.box.y - lost.last.y) <= reach_y
+    return link_cost(buffer, spare, spare + 1) if near else math.inf
 
 
 @routine
 def _cost(buffer: Bytes, k: Offline, labels: Numbers, earlier: int, later: int, gap_s: float) -> float:
     """OSMO's Eq. 7 for two tracklets, less what the opinions that join them are worth."""
     state, end, start = open_state(buffer), 2 * earlier + 1, 2 * later
-    gain = k.gain + k.near_gain * greater(1.0 - gap_s / k.doubtful_gap_s, 0.0)
+    gain = k.near_gain * greater(1.0 - gap_s / k.doubtful_gap_s, 0.0) - k.price
+    gain += k.obstacle_gain * obstacles.is_behind(state.tracks[end])
     unanimous = labels.shape[1] > INPUT  # then an input id stands, however long its gap
     for opinion in range(labels.shape[1]):
         one, other = labels[earlier, opinion], labels[later, opinion]
@@ -114,9 +121,10 @@ def _cost(buffer: Bytes, k: Offline, labels: Numbers, earlier: int, later: int, 
     better, worse = lesser(forward, backward), greater(forward, backward)
     if better > k.most_cost and not unanimous:
         return math.inf
-    cost = k.better_way * lesser(better, k.most_cost) + k.worse_way * lesser(worse, k.most_cost) - gain
+    cost = k.better_way * clip(better, -k.most_gain, k.most_cost) - gain
+    cost += k.worse_way * clip(worse, -k.most_gain, k.most_cost)
     if state.settings[0].look_width:
-        unlike = looks.track_cost(state.album, end, start) + looks.track_cost(state.album, start, end)
+        unlike = gallery.track_cost(state.album, end, start) + gallery.track_cost(state.album, start, end)
         cost += 0.5 * k.look_weight * unlike
     return float(cost)
 
@@ -148,8 +156,8 @@ def offer_links(
         end_s, start_s, is_start: (T) of every tracklet.
     """
     state = open_state(buffer)
-    settings, footage, end = state.settings[0], state.footage[0], 0
-    typical = math.sqrt(footage.x.speed_var + footage.y.speed_var)
+    settings, mean, end = state.settings[0], state.statistics[0].mean, 0
+    typical = math.sqrt(mean.speed.x + mean.speed.y + state.tuning[0].least_speed ** 2)
     for n in range(len(ending)):
         number, row_start = ending[n], end
         lost, proposed = state.tracks[2 * number + 1], tracklets.proposed[number]
@@ -163,9 +171,11 @@ def offer_links(
             ):
                 cost = _cost(buffer, k, tracklets.labels, number, later, start_s[later] - end_s[number])
                 end = offer(pairs, row_start, end, later, cost)
-        speed = REACH_SPEEDS * typical * lost.y.size + abs(lost.x.speed) + abs(lost.y.speed)
+        speed = REACH_SPEEDS * typical / lost.per_unit.x + abs(lost.speed.steady.x) + abs(lost.speed.steady.y)
         longest_s = settings.max_hidden_s if obstacles.is_behind(lost) else settings.max_lost_s
-        left, top, columns, rows = cells_round(starts, lost.x.at, lost.y.at, REACH * lost.y.size + speed * REACH_S)
+        left, top, columns, rows = cells_round(
+            starts, lost.box.x, lost.box.y, REACH * lost.box.height + speed * REACH_S
+        )
         for place in range(columns * rows):
             cell, compared = (top + place // columns) * starts.side + left + place % columns, 0
             while (
@@ -177,8 +187,8 @@ def offer_links(
                 gap_s, newcomer = start_s[later] - end_s[number], state.tracks[2 * later]
                 if gap_s > longest_s or compared == MOST_COMPARED:
                     break
-                reach = REACH * lost.y.size + speed * lesser(gap_s, REACH_S)
-                near = (newcomer.x.at - lost.x.at) ** 2 + (newcomer.y.at - lost.y.at) ** 2 < reach * reach
+                radius = REACH * lost.box.height + speed * lesser(gap_s, REACH_S)
+                near = (newcomer.box.x - lost.box.x) ** 2 + (newcomer.box.y - lost.box.y) ** 2 < radius * radius
                 if near and not _is_among(proposed, len(proposed), later):
                     end = offer(pairs, row_start, end, later, _cost(buffer, k, tracklets.labels, number, later, gap_s))
                     compared += 1

@@ -12,7 +12,7 @@ from osmo_fast.offline.chains import INPUT, NONE, NUMBERS, ROWS, Numbers, Rows, 
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.ends import OFFLINE
 from osmo_fast.offline.smoothing import CLASS, FIRST_FRAME, FIRST_ROW, FRAMES, ID, LAST_ROW, PLACE
-from osmo_fast.online import candidates
+from osmo_fast.online import classes
 from osmo_fast.online.records import NO_CLASS
 from osmo_fast.online.refining import ID_BLOCK
 from osmo_fast.online.sequence import class_of
@@ -81,7 +81,7 @@ def _survey(buffer: Bytes, k: Offline, rows: Rows, heads: Numbers, stretches: Fl
         row, first, seen_s[chain], gap_s = signed(heads[chain]), count, 0.0, 0.0
         tally.label, tally.votes, stretches[count, FIRST_ROW] = NO_CLASS, 0, row
         while row != NONE:
-            candidates.vote(tally, class_of(rows.table, row))
+            classes.vote(tally, class_of(rows.table, row))
             step_s = greater(lesser(gap_s, LONGEST_STEP_S), rows.frame_s)
             seen_s[chain] += step_s * greater(1.0 - k.ghost_doubt * rows.notes[row, 0], 0.0)
             following = signed(rows.after[row])

@@ -4,8 +4,9 @@ import math
 
 from osmo_fast.arrays import Bytes, Floats, Ints, Record
 from osmo_fast.native.jit import entry, kernel, routine
-from osmo_fast.native.lowlevel import clip, signed
+from osmo_fast.native.lowlevel import clip, greater, lesser, signed
 from osmo_fast.native.pairing import INTS
+from osmo_fast.native.vectors import least, load4
 from osmo_fast.offline.chains import NONE, ROWS, Rows, read_box
 from osmo_fast.offline.constants import Offline
 from osmo_fast.offline.ends import OFFLINE
@@ -51,10 +52,38 @@ def smooth(work: Floats, count: int, prices: Floats) -> None:
 
 
 @kernel
-def _set_prices(footage: Record, k: Offline, aspect: float, dt: float, prices: Floats) -> None:
-    prices[0, 0] = k.smooth_x * footage.x.error.value * aspect * aspect / footage.x.speed_var
-    prices[1, 0] = k.smooth_y * footage.y.error.value / footage.y.speed_var
-    for c, noise in ((2, footage.x.size_error.value), (3, footage.y.size_error.value)):
+def _bending(work: Floats, count: int, c: int, lag: int) -> float:
+    """The mean squared second difference of one column, among boxes so many frames apart; or NaN."""
+    total = samples = 0.0
+    for i in range(2 + lag, 2 + count - lag):
+        weight = work[i - lag, WEIGHT] * work[i, WEIGHT] * work[i + lag, WEIGHT]
+        total += weight * (work[i - lag, c] - 2.0 * work[i, c] + work[i + lag, c]) ** 2
+        samples += weight
+    return total / samples
+
+
+@kernel
+def _loosen(work: Floats, count: int, k: Offline, dt: float, prices: Floats) -> None:
+    """Noise bends a path alike at any lag, and motion by the lag's cube. Their ratio says how stiff it can be."""
+    lag = max(2, min(int(lesser(k.own_s / dt, 1e6)), count // 3))
+    for c in range(4):
+        noise = _bending(work, count, c, 1)
+        motion = (_bending(work, count, c, lag) - noise) / float(lag) ** 3
+        share = k.own_stiffness * noise / (9.0 * motion * prices[c, 0])
+        if motion > 0.0 and share < 1.0:
+            prices[c, 0] = greater(share * prices[c, 0], LEAST_PRICE)
+            prices[c, 1], prices[c, 2] = (
+                greater(share * prices[c, 1], LEAST_PRICE),
+                greater(share * prices[c, 2], LEAST_PRICE),
+            )
+
+
+@kernel
+def _set_prices(mean: Record, k: Offline, dt: float, prices: Floats) -> None:
+    error = least(load4(mean.error.steady), load4(mean.error.agile))
+    prices[0, 0] = k.smooth_x * error[0] / (mean.speed.x + k.least_speed**2)
+    prices[1, 0] = k.smooth_y * error[1] / (mean.speed.y + 0.25 * k.least_speed**2)
+    for c, noise in ((2, error[2]), (3, error[3])):
         prices[c, 0], prices[c, 1] = 100.0 * k.smooth_size * noise, 100.0 * k.size_steadiness * noise / dt
     prices[0, 1] = prices[1, 1] = 0.0
     for c in range(4):
@@ -95,7 +124,8 @@ def write(
             )
             here[WEIGHT], here[ROW] = 1.0 / (1.0 + k.smooth_doubt * box.doubt), row
             row = signed(rows.after[row])
-        _set_prices(state.footage[0], k, width / height, rows.frame_s, prices)
+        _set_prices(state.statistics[0].mean, k, rows.frame_s, prices)
+        _loosen(work, count, k, rows.frame_s, prices)
         smooth(work, count, prices)
         for i in range(count):
             here, place = work[2 + i], signed(stretch[PLACE]) + i

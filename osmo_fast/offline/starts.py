@@ -30,9 +30,9 @@ STARTS = types.NamedTuple([*[types.float64] * 3, types.int64, INTS, INTS, INTS],
 
 def sort_starts(tracks: Records, starting: Ints) -> Starts:
     """`starting` are tracklets in order of time, and `tracks` holds their chains' beginnings in its even slots."""
-    places = np.array([tracks[axis]["at"][2 * starting] for axis in "xy"])
+    places = np.array([tracks["box"][axis][2 * starting] for axis in "xy"])
     low, extent = places.min(axis=1), float(np.ptp(places, axis=1).max()) or 1.0
-    side = int(np.clip(extent / (CELL_HEIGHTS * np.median(tracks["y"]["size"][2 * starting])), 1, MOST_SIDE))
+    side = int(np.clip(extent / (CELL_HEIGHTS * np.median(tracks["box"]["height"][2 * starting])), 1, MOST_SIDE))
     column, row = ((places - low[:, None]) * (side / extent)).clip(0, side - 1).astype(np.int16)
     cell = row * side + column
     counts = np.bincount(cell, minlength=side * side)

@@ -88,6 +88,13 @@ def sort(grid: Grid, points: int) -> None:
 
 
 @kernel
+def hide_taken(grid: Grid, detections: Records) -> None:
+    """Later searches find only the detections that are free."""
+    for k in range(grid.frame[0].points):
+        grid.x[k] = math.nan if detections[grid.number[k]].taken else grid.x[k]
+
+
+@kernel
 def _scan(grid: Grid, first: int, end: int, box: tuple[np.float32, ...], count: int, most: int) -> int:
     left, right, top, bottom = box
     while first < end and count < most:

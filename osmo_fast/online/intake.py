@@ -13,6 +13,7 @@ from osmo_fast.online.state import SPARE_SLOTS, State
 MOST_DETECTIONS = 100_000
 LARGEST, SMALLEST = 1e30, 1e-30  # of coordinates and of sizes: within these, nothing overflows
 SHORTEST_STEP_S = 1e-6
+LONGEST_STEP_S = 60.0  # that a track outlives, if it is the usual step
 FAINT_FRAMES = 3
 HINT, DETECTED = 6, -2.0  # the column of another tracker's id, and what its detector's rows have there
 
@@ -27,7 +28,7 @@ def time_step(progress: Record, timestamp: float, k: Record) -> float:
     dt = k.frame_s
     if math.isfinite(timestamp):
         if timestamp > progress.clock_s:
-            dt = clip(timestamp - progress.clock_s, SHORTEST_STEP_S, 2.0 * k.max_hidden_s)
+            dt = clip(timestamp - progress.clock_s, SHORTEST_STEP_S, 2.0 * greater(k.max_hidden_s, LONGEST_STEP_S))
         progress.clock_s = timestamp
     else:
         progress.clock_s += dt
@@ -51,7 +52,7 @@ def room(state: State, rows: int) -> int:
 def take_in(state: State, rows: Floats) -> tuple[int, int]:
     """Put the usable rows of (N, 5 or 6) into the detections and the grid. Returns their number, and notices."""
     k, progress = state.settings[0], state.progress[0]
-    typical = state.footage[0].confidence.value
+    typical = state.statistics[0].mean.confidence
     count, notices, least, most = 0, 0, math.inf, -math.inf
     for index in range(len(rows)):
         left, top, right, bottom, score = rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3], rows[index, 4]
@@ -70,7 +71,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         detection.x, detection.y, detection.width, detection.height = x, y, width, height
         detection.confidence, detection.score, detection.label, detection.source = sureness, score, label, index
         detection.doubt = greater(typical - sureness, 0.0)
-        detection.rival, detection.claimant, detection.taken = 0.0, -1, False
+        detection.rival, detection.taken = 0.0, False
         grids.add(state.grid, count, x, y, height)
         ignored = k.map_layers > IGNORED and covered(state, IGNORED, x, y, width, height) > HIDDEN
         fate = state.fates[index] = IN_IGNORED_ZONE if ignored else TOO_FAINT * (sureness < k.keep_score)

@@ -1,130 +1,117 @@
-"""LINK (OSMO section 6): before a newly confirmed track gets an id, it is offered to the tracks that are unseen."""
+"""LINK (OSMO section 6): before a newly confirmed track gets an id, it is offered to the tracks that are lost."""
 
 import math
 
-from osmo_fast.arrays import Record
-from osmo_fast.native.jit import kernel, stage
-from osmo_fast.native.lowlevel import greater, lesser, rough_log, signed, unsigned
+from osmo_fast.arrays import Bytes, Record
+from osmo_fast.native.jit import kernel, routine
+from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
 from osmo_fast.native.solver import offer, solve_sparse
+from osmo_fast.online import attraction, classes, describe, gallery, gate, kalman, obstacles, refining, sizes
 from osmo_fast.online import grid as grids
-from osmo_fast.online import looks, motion, obstacles, refining, sizes
-from osmo_fast.online.footage import share_outside
-from osmo_fast.online.matching import gate, other_class
-from osmo_fast.online.records import ENDED, NO_CLASS
-from osmo_fast.online.state import State, has_memories
+from osmo_fast.online.features import LINKING
+from osmo_fast.online.records import ENDED, NO_CLASS, TENTATIVE
+from osmo_fast.online.score import log_odds
+from osmo_fast.online.state import State, has_memories, open_state
+from osmo_fast.online.statistics import share_outside
+from osmo_fast.online.tentative import CERTAIN, CLEAR_S
 
 OBSTACLE_REACH = 3.0  # in heights
-LEAVING_COST = 8.0  # of coming back from wholly beyond the picture's edge: more likely a stranger is coming in
+UNSURE = 2.0  # a link whose log odds are nearer to 0 waits for more of the newcomer, if there is time
+RETURN_COST = 4.0  # who enters where another has left the picture is most likely a stranger
+TOGETHER_S = 0.3  # two tracks that were both seen for longer are two objects
 
 
-@kernel
-def _spread(lost: Record, footage: Record) -> tuple[float, float]:
-    return lost.x.var + motion.noise_x(lost, footage), lost.y.var + footage.y.noise
-
-
-@kernel
-def _place_cost(off: tuple[float, float], var: tuple[float, float], size_misfit: float, k: Record) -> float:
-    misfit = off[0] ** 2 / var[0] + off[1] ** 2 / var[1] + size_misfit
-    return float(motion.misfit_cost(misfit, k.tails)) + 0.5 * rough_log(var[0] * var[1])
-
-
-@kernel
-def _straight_cost(lost: Record, newcomer: Record, size_misfit: float, footage: Record, k: Record) -> float:
-    """It kept its course: compare where the two are now."""
-    off = (newcomer.x.at - lost.x.at) / lost.y.size, (newcomer.y.at - lost.y.at) / lost.y.size
-    return _place_cost(off, _spread(lost, footage), size_misfit, k)
-
-
-@kernel
-def _unseen_way(lost: Record, newcomer: Record, unseen_s: float, age_s: float) -> float:
-    """From where one was last seen to where the other was first seen."""
-    return float(newcomer.at - newcomer.speed * age_s - (lost.at - lost.speed * unseen_s))
-
-
-@kernel
-def _turned_cost(
-    lost: Record, newcomer: Record, way: tuple[float, float], size_misfit: float, footage: Record, k: Record
-) -> float:
-    """It stopped or turned: the way is one that it could have gone in the time."""
-    height, gap_s = lost.y.size, lost.unseen_s - newcomer.age_s
-    var_x = 2.0 * motion.noise_x(lost, footage) + (footage.x.speed_var + (newcomer.x.speed / height) ** 2) * gap_s**2
-    var_y = 2.0 * footage.y.noise + (footage.y.speed_var + (newcomer.y.speed / height) ** 2) * gap_s**2
-    return _place_cost((way[0] / height, way[1] / height), (var_x, var_y), size_misfit, k)
-
-
-@kernel
-def link_cost(state: State, lost: Record, newcomer: Record) -> float:
-    """OSMO's Eq. 2, less a gain: negative when the two are more likely one object than two."""
-    k, footage = state.settings[0], state.footage[0]
-    if lost.unseen_s <= newcomer.age_s or other_class(lost.label, newcomer.label):  # seen together, or unlike
+@routine
+def link_cost(buffer: Bytes, lost_slot: int, new_slot: int) -> float:
+    """OSMO's Eq. 7 without appearance, as minus the log odds that the two are one object."""
+    state = open_state(buffer)
+    lost, newcomer, statistics = state.tracks[lost_slot], state.tracks[new_slot], state.statistics[0]
+    cost = classes.cost(lost, newcomer.label, newcomer.box)
+    if lost.unseen_s + TOGETHER_S <= newcomer.age_s:
         return math.inf
-    way_x = _unseen_way(lost.x, newcomer.x, lost.unseen_s, newcomer.age_s)
-    way_y = _unseen_way(lost.y, newcomer.y, lost.unseen_s, newcomer.age_s)
-    if obstacles.is_behind(lost) and obstacles.shares_obstacle(state, lost, newcomer, way_x, way_y):
-        return obstacles.scene_cost(state, lost, newcomer, way_x, way_y)
-    if lost.unseen_s > k.max_lost_s:
+    if (
+        obstacles.is_behind(lost)
+        and lost.unseen_s > newcomer.age_s
+        and obstacles.shares_obstacle(state, lost, newcomer)
+    ):
+        return cost + obstacles.scene_cost(state, lost, newcomer)
+    if lost.unseen_s > state.turn[0].memory_s:
         return math.inf
-    size = k.size_weight * motion.size_misfit(lost, newcomer.x.size, newcomer.y.size, footage)
-    turned = _turned_cost(lost, newcomer, (way_x, way_y), size, footage, k) + k.turn_cost
-    cost = lesser(_straight_cost(lost, newcomer, size, footage, k), turned) + LEAVING_COST * share_outside(
-        footage, lost
-    )
-    return float(cost - k.link_gain * (1.0 - lost.unseen_s / k.max_lost_s) - k.force_link * lost.force)
+    features = state.features[0]
+    describe.track(features.track, lost, lost.misses, statistics)
+    describe.fit(features.fit, lost, newcomer.box, statistics)
+    describe.link(features, lost, newcomer, sizes.fit_of(state.sizes, lost.label).slope, statistics)
+    odds = log_odds(buffer, LINKING, lost, newcomer.serial) + state.tuning[0].link_odds
+    odds -= RETURN_COST * share_outside(statistics, lost) * (features.link.agreement < 0.0)
+    return float(cost + lesser(-odds, obstacles.passing_cost(lost, newcomer)))
 
 
 @kernel
-def _search(state: State, lost: Record, farthest: float) -> int:
-    """Look round the place where it was last seen, as far as it or any newcomer has gone since."""
-    var_x, var_y = _spread(lost, state.footage[0])
-    reach_x, reach_y = gate(lost, var_x, var_y)
-    gone_x, gone_y = lost.x.speed * lost.unseen_s, lost.y.speed * lost.unseen_s
-    gone = greater(abs(gone_x) + abs(gone_y), farthest * lost.y.size)
-    if obstacles.is_behind(lost):  # it may come out anywhere round the obstacle
-        gone += OBSTACLE_REACH * lost.y.size
-    return grids.search(state.grid, lost.x.at - gone_x, lost.y.at - gone_y, reach_x + gone, reach_y + gone, 0)
+def reach(state: State, lost: Record) -> tuple[float, float]:
+    """How far from where it was last seen a track is looked for: all round the way to where it should be."""
+    reach_x, reach_y = gate.reach(lost, state.statistics[0])
+    more = OBSTACLE_REACH * lost.last.height * obstacles.is_behind(lost)  # it may come out anywhere round the obstacle
+    if kalman.is_cut(lost, obstacles.CUT):
+        whole = obstacles.whole_box(lost)
+        more += greater(abs(whole[0] - lost.last.x) + whole[2], abs(whole[1] - lost.last.y) + whole[3])
+    more += greater(abs(lost.box.x - lost.last.x), abs(lost.box.y - lost.last.y))
+    return reach_x + more, reach_y + more
 
 
 @kernel
 def _look_cost(state: State, lost: int, newcomer: int) -> float:
     k = state.settings[0]
     refutable = state.album.memories[lost].first_weight > 0.0 and state.album.memories[newcomer].first_weight > 0.0
-    cost = k.look_link * looks.track_cost(state.album, lost, newcomer) - k.look_gain * refutable
+    cost = k.look_link * gallery.track_cost(state.album, lost, newcomer) - k.look_gain * refutable
     return float(cost + k.look_late_cost * (state.tracks[newcomer].id > 0))
 
 
-@stage
-def offer_links(state: State, newcomers: int) -> int:
+@kernel
+def _can_wait(newcomer: Record, dt: float) -> bool:
+    """Two or three boxes say little of its speed."""
+    return bool(newcomer.id == TENTATIVE and newcomer.box_odds < CERTAIN and newcomer.age_s + dt <= CLEAR_S + 0.5 * dt)
+
+
+@routine
+def offer_links(buffer: Bytes, newcomers: int) -> int:
     """Put in `state.pairs` the lost tracks that those listed in `state.chosen` may continue. Returns the pairs' number.
 
     The costs are stored less `ask_margin`, so that a second opinion also hears of those that are slightly too dear.
     """
+    state = open_state(buffer)
     k, progress, tracks, pairs = state.settings[0], state.progress[0], state.tracks, state.pairs
-    farthest = 0.0  # in heights
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
-        grids.add(state.grid, column, track.x.at, track.y.at, track.y.size)
-        farthest = greater((abs(track.x.speed) + abs(track.y.speed)) * track.age_s / track.y.size, farthest)
+        grids.add(state.grid, column, track.first.x, track.first.y, track.first.height)
+        state.notes[state.chosen[column]].force, state.notes[state.chosen[column]].waits = 0.0, False
     grids.sort(state.grid, newcomers)
     end = 0
     for index in range(progress.tracks):
         lost = tracks[index]
         pairs.start[index] = first = end
+        if lost.id > 0 and lost.force > 0.0:
+            attraction.spread_to_newcomers(state, lost)
         if lost.id > 0 and lost.misses > 0:
-            for n in range(_search(state, lost, farthest)):
+            reach_x, reach_y = reach(state, lost)
+            for n in range(grids.search(state.grid, lost.last.x, lost.last.y, reach_x, reach_y, 0)):
                 column = state.grid.found[n]
-                cost = link_cost(state, lost, tracks[state.chosen[column]]) - k.ask_margin
+                cost = link_cost(buffer, index, signed(state.chosen[column])) - k.ask_margin
                 if k.refines:
                     cost += refining.link_cost(state, index, signed(state.chosen[column]))
-                if k.look_width and cost < k.look_link * k.look_for * looks.MOST_EVIDENCE + k.look_gain:
+                if k.look_width and cost < k.look_link * k.look_for * gallery.MOST_EVIDENCE + k.look_gain:
                     cost += _look_cost(state, index, signed(state.chosen[column]))
-                end = offer(pairs, first, end, column, cost)
+                if abs(cost + k.ask_margin) < UNSURE and _can_wait(tracks[state.chosen[column]], state.turn[0].dt):
+                    state.notes[state.chosen[column]].waits = True
+                else:
+                    end = offer(pairs, first, end, column, cost)
     pairs.start[unsigned(progress.tracks)] = end
     return end
 
 
-@kernel
-def settle_links(state: State, newcomers: int) -> None:
-    """Give ids to the tracks listed in `state.chosen`: a lost track's, or new ones."""
+@routine
+def settle_links(buffer: Bytes, newcomers: int) -> None:
+    """Give ids to the tracks listed in `state.chosen`: a lost track's, or new ones, which take more evidence."""
+    state = open_state(buffer)
     k, progress, tracks, pairs = state.settings[0], state.progress[0], state.tracks, state.pairs
     if pairs.start[unsigned(progress.tracks)]:
         solve_sparse(pairs, progress.tracks, newcomers, -k.ask_margin)
@@ -133,21 +120,25 @@ def settle_links(state: State, newcomers: int) -> None:
                 heir = signed(state.chosen[pairs.column_of[index]])
                 _inherit(tracks[heir], tracks[index])
                 if has_memories(state):
-                    looks.inherit(state.album, heir, index)
-    highest = state.album.sight[0].highest_id
+                    gallery.inherit(state.album, heir, index)
+    highest, t = state.album.sight[0].highest_id, state.tuning[0]
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
-        if track.id <= 0:
+        note = state.notes[state.chosen[column]]
+        odds = track.box_odds + t.new_id_odds + t.force_new_id_odds * note.force
+        if track.id <= 0 and odds > 0.0 and not note.waits:
             track.id = refining.own_id(state, signed(state.chosen[column]), highest) if k.refines else 0
             if not track.id:
                 progress.last_id += 1
                 track.id = progress.last_id
+            track.likeness = 0.0
             sizes.fit_of(state.sizes, track.label).objects += 1.0
 
 
 @kernel
 def _inherit(heir: Record, lost: Record) -> None:
-    heir.id, lost.id = lost.id, ENDED
+    heir.id, lost.id, heir.likeness = lost.id, ENDED, 0.0
+    heir.area = greater(heir.area, lost.area)
     if heir.label == lost.label:
         heir.votes += lost.votes
     elif heir.label == NO_CLASS:

@@ -1,6 +1,7 @@
 """The records that a tracker's state is made of.
 
-Places and sizes are in the caller's unit ("pixels"). Variances are in box heights, so that they hold near and far.
+Places and sizes are in the caller's unit ("pixels"). Residuals and variances are in a track's own units, which follow
+its size, so that they hold near and far.
 """
 
 from typing import Any
@@ -13,12 +14,12 @@ REAL, WHOLE = np.float64, np.int64
 NO_CLASS = -1.0
 
 
-def _record(**fields: Any) -> np.dtype[np.void]:
+def record(**fields: Any) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
 # What `Config`, the frame rate and the constants come to. The step only reads it.
-SETTINGS = _record(
+SETTINGS = record(
     **dict.fromkeys(Constants._fields, REAL),
     frame_s=REAL,
     max_lost_s=REAL,
@@ -41,87 +42,127 @@ SETTINGS = _record(
     capacity=WHOLE,  # slots in each per-object region of the state
 )
 
-# A Kalman filter along x or y.
-AXIS = _record(
-    at=REAL,  # the box's centre
-    speed=REAL,  # pixels a second
-    size=REAL,  # width or height
-    var=REAL,  # of `at`
-    cov=REAL,  # of `at` with `speed`
-    speed_var=REAL,
-    size_var=REAL,  # relative to the size
-)
+BOX = record(x=REAL, y=REAL, width=REAL, height=REAL)  # by its centre
+FILTERS = record(steady=BOX, agile=BOX)  # a number for each of eight Kalman filters
 
-TRACK = _record(
-    x=AXIS,
-    y=AXIS,
+# A track fills whole cache lines, and what most stages read comes first.
+TRACK = record(
+    box=BOX,  # the two filters, blended
+    id=WHOLE,  # TENTATIVE, ENDED, or from 1
     unseen_s=REAL,
-    age_s=REAL,
-    evidence=REAL,  # that a candidate is an object
+    misses=np.int32,  # frames since the latest detection
+    source=np.int32,  # this frame's detection, as a row of the caller's array, or -1
+    force=REAL,  # 0 to 1: how surely it is about to hide another object, or be hidden
     score=REAL,  # of the latest detection, on the detector's scale
     label=REAL,  # the majority class
-    growth=REAL,  # relative change of size a second, from perspective
-    force=REAL,  # 0 to 1: how surely it is about to hide another object, or be hidden
+    other_label=REAL,  # the latest other class that it was given
+    odds=REAL,  # the log odds of its latest match
+    cover=REAL,  # the largest share of its box that a nearer object has
+    likeness=REAL,  # its largest overlap with an object in view; while it is tentative, the mean of its detections'
+    age_s=REAL,
+    hits=WHOLE,
+    at=FILTERS,
+    speed=FILTERS,  # pixels a second
+    var=FILTERS,  # of `at`
+    cov=FILTERS,  # of `at` with `speed`
+    speed_var=FILTERS,
+    error=FILTERS,  # the running mean of the squared residual
+    trust=BOX,  # the steady filter's share in `box`
+    per_unit=BOX,  # own units a pixel
+    last=BOX,  # the latest detection
+    jolt=BOX,  # how far that was from where the one before was heading
+    confidence=REAL,  # the running mean of its scores, from 0 to 1
+    crowding=REAL,  # and of its detections' `inside`
+    area=REAL,  # the largest of late
+    votes=WHOLE,  # the lead of `label`
     out_s=REAL,  # if it was lost at an obstacle: the `unseen_s` at which it should be out. Otherwise 0.
     depth=REAL,  # and the largest share of its box that the obstacle will hide
     hidden=REAL,  # while it is unseen: the share of its predicted box that obstacles cover
-    id=WHOLE,  # CANDIDATE, ENDED, or from 1
-    hits=WHOLE,
-    votes=WHOLE,  # the lead of `label`
-    misses=np.int32,  # frames since the latest detection
-    source=np.int32,  # this frame's detection, as a row of the caller's array, or -1
+    box_odds=REAL,  # while it is lost or tentative: the log odds of its box being right
+    first=BOX,  # the first detection
+    course=BOX,  # the steady filter's box before a force on it began or something cut it,
+    course_speed=BOX,  # its speed
+    course_age_s=REAL,  # and its age
+    foreground=REAL,  # what that has said for a tentative track, in log odds
+    serial=WHOLE,  # counts all tracks, also those that never get an id
+    leapt=np.int32,  # 1 if its second detection was a guess
+    gone=np.int32,  # 1 once it has gone out of sight, and only LINK can bring it back
 )
-CANDIDATE, ENDED = 0, -1
+TENTATIVE, ENDED = 0, -1
 
-DETECTION = _record(
-    x=REAL,
-    y=REAL,
-    width=REAL,
-    height=REAL,
+# The highest two of some values, and whose the highest is.
+RANKING = record(best=np.float32, second=np.float32, holder=np.int32)
+
+DETECTION = record(
+    **dict.fromkeys(BOX.names or (), REAL),
     confidence=REAL,  # the score, from 0 to 1
     doubt=REAL,  # how far that is below the typical tracked object's
     score=REAL,
     label=REAL,
-    rival=REAL,  # the most that a confirmed track gains by it
+    overlaps=RANKING,  # with tracks
+    likelihoods=RANKING,
+    twin=np.float32,  # its largest overlap with a surer detection
+    inside=np.float32,  # the largest share of it that lies in another
+    rival=np.float32,  # the most that a confirmed track gains by it
+    likeness=np.float32,  # its largest overlap with a confirmed track
     source=np.int32,
-    claimant=np.int32,  # a confirmed track that matches it above the threshold of Eq. 6, or -1
     taken=np.bool_,
 )
 
 # What one frame works out about a track.
-NOTE = _record(
-    reach_x=REAL,  # half the gate's width, in pixels
-    reach_y=REAL,
-    weight_x=REAL,  # squared deviations for each squared pixel of error
-    weight_y=REAL,
-    vagueness=REAL,  # the cost of any match
+NOTE = record(
+    distrust=BOX,  # the odds against moving to the detection `judged`, as the network sees them
     id=WHOLE,  # as the frame began
-    pull=REAL,  # the exponent of its strongest attraction
+    judged=np.int32,
+    overlaps=RANKING,  # with detections
+    likelihoods=RANKING,
+    column=np.int32,  # its detection, or -1
+    barred=np.int32,  # one that it may not take, or -1
     listed=np.uint32,  # where the detections in its gate end, in the grid's list
+    force=np.float32,  # of a newcomer: the strongest on a track beside it
+    pull=np.float32,  # the exponent of its strongest attraction
+    waits=np.bool_,  # of a newcomer: whether LINK wants to see more of it
     merged=np.bool_,  # whether it overlaps another box by more than attraction allows
-    grouped=np.bool_,  # whether it is in an occlusion group
 )
 
 # A running mean that takes in a batch of samples at a time, so that their order does not matter.
-AVERAGE = _record(value=REAL, weight=REAL, total=REAL, count=REAL)
+AVERAGE = record(value=REAL, weight=REAL, total=REAL, count=REAL)
 
-# What the footage has shown along x or y.
-AXIS_FOOTAGE = _record(
-    error=AVERAGE,  # squared error of the predicted place, relative to the size
-    size_error=AVERAGE,  # the same of the predicted size
-    speed=AVERAGE,  # squared, in heights a second
-    noise=REAL,  # the three variances that the filters use, derived from those averages
-    size_noise=REAL,
-    speed_var=REAL,
-    low=REAL,  # the farthest that a tracked box has reached: the picture's edges, as far as is known
-    high=REAL,
-    low_id=WHOLE,  # who reached there
-    high_id=WHOLE,
+# What is averaged over the footage's settled tracks.
+MOMENTS = record(
+    error=FILTERS,
+    jolt=BOX,  # squared
+    recoil=BOX,  # minus the product of two jolts in a row: noise undoes itself, and motion does not
+    speed=BOX,  # squared
+    flow=BOX,  # the speed, with its sign
+    confidence=REAL,
+    gap_s=REAL,  # from one detection to the next
+    step_s=REAL,  # from one frame to the next
+    tracks=REAL,  # that are settled
 )
-FOOTAGE = _record(x=AXIS_FOOTAGE, y=AXIS_FOOTAGE, confidence=AVERAGE)
+
+# The farthest that a tracked box has reached along x or y, and whose it was: the picture's edges, as far as is known.
+EXTENT = record(low=REAL, high=REAL, low_id=WHOLE, high_id=WHOLE)
+
+STATISTICS = record(
+    mean=MOMENTS,
+    total=MOMENTS,  # of this frame's samples
+    noise=FILTERS,  # the variances that the filters use, derived from the means: of a detection,
+    turning=FILTERS,  # what a speed gains a second,
+    wander=FILTERS,  # what a place or size gains a second,
+    first_speed_var=FILTERS,  # and of a new track's speed
+    unrest=BOX,  # the mean squared deviations of the camera's shift in x and y, and of its zoom, from none
+    x=EXTENT,
+    y=EXTENT,
+    agility=REAL,  # how much worse the steady filter predicts than the agile one; 0 where nothing turns
+    count=REAL,  # of this frame's samples
+    weight=REAL,  # of the mean
+    survival=REAL,  # the share of new tracks that are matched in the next frame
+    births=REAL,  # that this is of
+)
 
 # One class's height as a line over the y of the box's foot: running means and covariances.
-SIZE_FIT = _record(
+SIZE_FIT = record(
     label=REAL,
     objects=REAL,
     samples=REAL,
@@ -133,9 +174,13 @@ SIZE_FIT = _record(
     residual_var=REAL,
 )
 
-PROGRESS = _record(
+PROGRESS = record(
     tracks=WHOLE,
     last_id=WHOLE,
+    last_serial=WHOLE,
+    surveys=WHOLE,
+    step_s=REAL,  # the latest
+    had_picture=WHOLE,  # 1 if the latest frame came with one
     clock_s=REAL,  # the latest timestamp, or NaN
     since_survey_s=REAL,
     faint_frames=WHOLE,  # frames with detections before any could start a track; -1 once one could
@@ -144,7 +189,7 @@ PROGRESS = _record(
 )
 
 # What the footage has shown of looks, and of another tracker's output.
-SIGHT = _record(
+SIGHT = record(
     same=AVERAGE,  # the distance of a detection from its own track
     spread=AVERAGE,  # the variance of that
     other=AVERAGE,  # its distance from another track
@@ -157,25 +202,29 @@ SIGHT = _record(
 # What a track's first and latest look weigh. `key` names the track, also while it has no id.
 # `linked` says that it has taken over a lost track's id. `hint` is the input's latest id for it plus 1, or 0;
 # `unlike` sums the evidence that this id has moved to another object.
-MEMORY = _record(first_weight=REAL, latest_weight=REAL, key=WHOLE, linked=np.bool_, hint=WHOLE, unlike=REAL)
+MEMORY = record(first_weight=REAL, latest_weight=REAL, key=WHOLE, linked=np.bool_, hint=WHOLE, unlike=REAL)
 
 # What is seen of one of the caller's rows: its look's weight, its share of foreground or NaN, and what that says for
-# a candidate. And its id plus 1, or 0.
-GLANCE = _record(weight=REAL, foreground=REAL, evidence=REAL, hint=WHOLE)
+# a tentative track. And its id plus 1, or 0.
+GLANCE = record(weight=REAL, foreground=REAL, evidence=REAL, hint=WHOLE)
 
 # What became of one of the caller's rows.
 TAKEN_IN, UNUSABLE, TOO_FAINT, IN_IGNORED_ZONE, ODD_SIZE = range(5)
 
 # The frame in hand.
-TURN = _record(
+TURN = record(
     eye=WHOLE,  # the address of the osmo::Eye that has its picture, or 0
     shown=np.bool_,  # whether its rows have glances
     paused=np.bool_,  # in LINK, for a second opinion
     survey=np.bool_,
     dt=REAL,
+    memory_s=REAL,  # how long a lost track is kept
     rows=WHOLE,  # of the caller
     tracks=WHOLE,  # as it began
     detections=WHOLE,
     newcomers=WHOLE,
     notices=WHOLE,
 )
+
+# For training: where the features of all that is scored are copied, as rows of float32. None are if `room` is 0.
+TRACE = record(address=WHOLE, room=WHOLE, rows=WHOLE)

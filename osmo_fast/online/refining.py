@@ -7,11 +7,11 @@ the track is then lost, the box starts a new one, and LINK has both to choose fr
 from osmo_fast.arrays import Bytes, Floats, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import greater, lesser, overlap, signed, unsigned
-from osmo_fast.online import candidates, looks
+from osmo_fast.online import gallery, tentative
 from osmo_fast.online import grid as grids
 from osmo_fast.online.intake import DETECTED, HINT
 from osmo_fast.online.obstacles import OBSTACLES, covered
-from osmo_fast.online.records import CANDIDATE, ENDED
+from osmo_fast.online.records import ENDED, TENTATIVE
 from osmo_fast.online.state import State, open_state
 
 MOST_HIDDEN, MUCH_HIDDEN = 0.8, 0.4  # shares of a box
@@ -56,7 +56,7 @@ def wash(buffer: Bytes, rows: Floats, detections: int) -> int:
             unsupported = not _is_supported(state, rows, box) and sight.detected
             hidden = covered(state, OBSTACLES, box.x, box.y, box.width, box.height) if k.map_layers else 0.0
             box.taken = hidden > (MUCH_HIDDEN if unsupported else MOST_HIDDEN)
-            box.confidence, box.doubt = state.footage[0].confidence.value, k.hint_unsupported * unsupported
+            box.confidence, box.doubt = state.statistics[0].mean.confidence, k.hint_unsupported * unsupported
     for index in range(detections):
         box = state.detections[index]
         if not box.taken:
@@ -68,19 +68,12 @@ def wash(buffer: Bytes, rows: Floats, detections: int) -> int:
 
 
 @kernel
-def slacken(state: State) -> None:
-    """Give all pairs that are about to be offered the gain of a hint. `weigh_pairs` takes back what is not due."""
-    for index in range(state.progress[0].tracks):
-        state.notes[index].vagueness -= state.settings[0].hint_gain * (state.tracks[index].id != CANDIDATE)
-
-
-@kernel
 def _breaks(state: State, slot: int, detection: Record) -> bool:
     """CUT by appearance: whether the boxes under a track's id have looked unlike it for long enough."""
     k, memory = state.settings[0], state.album.memories[slot]
     if state.album.sight[0].same.weight < LEAST_LOOKS:
         return False
-    unlike = looks.detection_cost(state.album, slot, signed(detection.source)) - k.cut_allowance
+    unlike = gallery.detection_cost(state.album, slot, signed(detection.source)) - k.cut_allowance
     memory.unlike = greater(memory.unlike + unlike * lesser(state.turn[0].dt, LONGEST_LOOK_S), 0.0)
     return bool(memory.unlike > k.cut_evidence)
 
@@ -96,22 +89,31 @@ def _excuse_a_change_of_light(state: State) -> None:
         state.album.memories[slot].unlike = 0.0
 
 
-@kernel
-def weigh_pairs(state: State) -> None:
-    k, pairs = state.settings[0], state.pairs
-    for index in range(state.progress[0].tracks):
-        memory = state.album.memories[index]
-        for pair in range(pairs.start[index], pairs.start[index + 1]):
-            detection = state.detections[pairs.column[pair]]
-            hint = _hint(state, detection)
-            if state.tracks[index].id == CANDIDATE:
-                pairs.cost[pair] *= hint == 0
-            elif hint != memory.hint or not hint:
-                pairs.cost[pair] += k.hint_gain + k.hint_change * (hint > 0)
-            elif state.turn[0].shown and _breaks(state, index, detection):
-                memory.hint, memory.unlike, pairs.cost[pair] = 0, 0.0, FORBIDDEN
+@routine
+def cut(buffer: Bytes) -> None:
+    """Bar each track from the box under its id, if that has looked unlike it for long enough."""
+    state = open_state(buffer)
+    for slot in range(state.progress[0].tracks):
+        box, memory, note = state.tracks[slot].box, state.album.memories[slot], state.notes[slot]
+        note.barred = -1
+        near = grids.search(state.grid, box.x, box.y, box.width, box.height, 0) if state.turn[0].shown else 0
+        for n in range(near * (memory.hint > 0)):
+            detection = state.detections[state.grid.found[n]]
+            if _hint(state, detection) == memory.hint > 0 and _breaks(state, slot, detection):
+                memory.hint, memory.unlike, note.barred = 0, 0.0, state.grid.found[n]
     if state.turn[0].shown:
         _excuse_a_change_of_light(state)
+
+
+@kernel
+def hint_cost(state: State, slot: int, column: int) -> float:
+    """What the input's id adds to a match's cost."""
+    k, hint = state.settings[0], _hint(state, state.detections[column])
+    if not hint:
+        return 0.0
+    if state.tracks[slot].id == TENTATIVE or column == state.notes[slot].barred:
+        return FORBIDDEN
+    return float(-k.hint_gain if hint == state.album.memories[slot].hint else k.hint_change)
 
 
 @kernel
@@ -119,21 +121,21 @@ def link_cost(state: State, lost: int, newcomer: int) -> float:
     """What the input's ids add to a link's cost."""
     k, memories = state.settings[0], state.album.memories
     same = memories[lost].hint > 0 and memories[lost].hint == memories[newcomer].hint
-    same = same and looks.track_cost(state.album, lost, newcomer) < k.cut_link
+    same = same and gallery.track_cost(state.album, lost, newcomer) < k.cut_link
     return float(-k.hint_link_gain if same else k.hint_link_change)
 
 
 @routine
-def admit(buffer: Bytes, newcomers: int) -> int:
-    """Add to `state.chosen` the boxes that no track took, since each needs an id now, and the tracks with a new id."""
+def admit(buffer: Bytes) -> int:
+    """List in `state.chosen` the boxes that no track took, since each needs an id now, and the tracks with a new id."""
     state = open_state(buffer)
-    k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
+    k, progress, turn, newcomers = state.settings[0], state.progress[0], state.turn[0], 0
     for slot in range(progress.tracks):
         track, memory = state.tracks[slot], state.album.memories[slot]
         hint = state.album.glances[track.source].hint if track.source >= 0 else 0
         if track.source >= 0 and hint != memory.hint:
             memory.unlike = 0.0
-        if hint and track.id == CANDIDATE:  # it leapt to a box that is about to get a track of its own
+        if hint and track.id == TENTATIVE:  # it leapt to a box that is about to get a track of its own
             track.id = ENDED
         elif hint:
             memory.hint = hint
@@ -143,10 +145,9 @@ def admit(buffer: Bytes, newcomers: int) -> int:
     for index in range(turn.detections):
         detection = state.detections[index]
         if _hint(state, detection) and not detection.taken:
-            state.chosen[unsigned(newcomers)] = progress.tracks
-            candidates.start(state, detection)
-            state.album.memories[progress.tracks - 1].hint = _hint(state, detection)
-            detection.taken = True
+            slot = state.chosen[unsigned(newcomers)] = tentative.start(buffer, index)
+            state.album.memories[slot].hint = _hint(state, detection)
+            state.tracks[slot].box_odds, detection.taken = tentative.CERTAIN, True
             newcomers += 1
     return newcomers
 

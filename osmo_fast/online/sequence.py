@@ -73,7 +73,11 @@ def run(
     state, direction, statuses = open_state(buffer), cursor[DIRECTION], 0
     while cursor[DONE] < len(table):
         start = cursor[DONE] if direction > 0 else len(table) - 1 - cursor[DONE]
-        frame = cursor[FRAME] if state.progress[0].tracks else signed(table[start, 0])  # with no tracks, a gap is free
+        frame, ahead = cursor[FRAME], signed(table[start, 0])
+        if not cursor[DONE]:
+            frame = ahead
+        elif not state.progress[0].tracks:  # then a gap is free, but for the frames that tell the length of a step
+            frame = ahead - direction * min(abs(ahead - frame), 2)
         count = 0
         while cursor[DONE] + count < len(table) and table[unsigned(start + direction * count), 0] == frame:
             count += 1

@@ -12,7 +12,6 @@ REMEMBERED_SAMPLES = 5000.0
 RIDGE = 0.01  # in squared heights: feet that vary by less say nothing of the slope
 LEAST_SPREAD = 0.05  # of real objects' heights around the line
 WILD = 30.0  # times the mean height, or that much smaller
-FASTEST_GROWTH = 1.0  # a second
 
 
 @kernel
@@ -27,8 +26,8 @@ def _error(fit: Record, foot: float, height: float) -> float:
 
 @kernel
 def observe(fit: Record, track: Record) -> None:
-    """Take in a settled track's box, and set how fast perspective makes it grow."""
-    foot, height = track.y.at + 0.5 * track.y.size, track.y.size
+    """Take in a settled track's box."""
+    foot, height = track.box.y + 0.5 * track.box.height, track.box.height
     alike = height < WILD * fit.height < WILD * WILD * height and abs(foot - fit.foot) < WILD * WILD * height
     if fit.samples > 0.0 and not alike:
         fit.samples -= 1.0  # one wild box cannot spoil the fit, and a majority of them starts it afresh
@@ -45,8 +44,6 @@ def observe(fit: Record, track: Record) -> None:
     fit.foot_var = (1.0 - share) * (fit.foot_var + share * off_foot * off_foot)
     fit.cov = (1.0 - share) * (fit.cov + share * off_foot * off_height)
     fit.slope = fit.cov / (fit.foot_var + RIDGE * fit.height * fit.height)
-    if fit.samples > LEAST_SAMPLES:
-        track.growth = clip(fit.slope * track.y.speed / height, -FASTEST_GROWTH, FASTEST_GROWTH)
 
 
 @kernel

@@ -1,128 +1,165 @@
-"""One frame: match, correct, start candidates, link, report, and foresee the next frame's occlusions."""
+"""One frame: predict, gate, assign, correct, confirm, LINK, report, and foresee the next frame's occlusions."""
 
 from numba import types
 
 from osmo_fast.arrays import Bytes, Floats, Singles
-from osmo_fast.native.jit import entry, kernel, stage
-from osmo_fast.native.lowlevel import signed, unsigned
-from osmo_fast.online import candidates, footage, looks, motion, obstacles, refining, seeing, sizes
+from osmo_fast.native.jit import entry, routine, stage
+from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
+from osmo_fast.native.vectors import load4
+from osmo_fast.online import (
+    appearance,
+    camera,
+    classes,
+    describe,
+    gallery,
+    gate,
+    kalman,
+    obstacles,
+    refining,
+    sizes,
+    statistics,
+    tentative,
+)
+from osmo_fast.online.assign import assign
 from osmo_fast.online.attraction import foresee
-from osmo_fast.online.intake import ASKING, room, take_in, time_step
+from osmo_fast.online.intake import ASKING, LONGEST_STEP_S, room, take_in, time_step
 from osmo_fast.online.link import offer_links, settle_links
-from osmo_fast.online.matching import match
-from osmo_fast.online.predicted import corners, likely_there
-from osmo_fast.online.records import CANDIDATE, ENDED
-from osmo_fast.online.state import State, has_memories, open_state
+from osmo_fast.online.records import ENDED, TENTATIVE
+from osmo_fast.online.report import write_rows
+from osmo_fast.online.state import State, open_state
 
-SURVEY_S = 0.14  # forces and what is learned from the footage change slowly, so they are renewed this often
+SURVEY_S = 0.21  # forces and the footage's statistics change slowly, so they are renewed about this often
+SURVEYED = 64  # about the most tracks that the statistics look at in one survey
+SETTLED_HITS = 5
 BUFFER, TABLE = types.uint8[::1], types.float64[:, ::1]
 LOOKS, SHARES = types.float32[:, ::1], types.float32[::1]
 
 
-@kernel
-def _follow(state: State, detections: int, dt: float, survey: bool) -> int:
-    """Correct the matched tracks. Lists in `state.chosen` the candidates that are now proven, and counts them."""
-    k, seen, count, column_of = state.settings[0], state.footage[0], state.progress[0].tracks, state.pairs.column_of
-    for index in range(count):
-        if column_of[index] >= 0:
-            state.detections[column_of[index]].taken = True
-    proven, awaited = 0, False  # candidates come after the tracks that they might continue
-    for index in range(count):
-        track, column = state.tracks[index], signed(column_of[index])
-        if column < 0 and track.id == CANDIDATE:
-            column = candidates.leap(state, track) if track.hits == 1 else -1
-            # A frame with no detections at all may be one that the detector skipped.
-            if column < 0 and (detections > 0 or track.unseen_s > candidates.PATIENCE_S):
-                track.id = ENDED
-        if column < 0:
-            track.misses += 1
-            track.source = -1
-            if k.map_layers and track.id > 0:
-                obstacles.watch(state, track)
-                awaited |= obstacles.is_behind(track)
+@stage
+def _predict(state: State) -> None:
+    """Move the tracks on, and end those that have been lost for too long."""
+    k, turn, seen, t = state.settings[0], state.turn[0], state.statistics[0], state.tuning[0]
+    for slot in range(turn.tracks):
+        track = state.tracks[slot]
+        kalman.predict(track, turn.dt, gate.is_lost(state, track), seen, t)
+        state.notes[slot].id = track.id
+        if track.unseen_s > turn.memory_s:
+            hidden = obstacles.is_behind(track) and track.unseen_s <= k.max_hidden_s
+            untried = track.id == TENTATIVE and track.misses == 0 and turn.dt <= LONGEST_STEP_S
+            track.id = track.id if hidden or untried else ENDED
+
+
+@routine
+def _survey(buffer: Bytes) -> None:
+    """Learn from the matched tracks, before they are corrected."""
+    state = open_state(buffer)
+    progress, seen, settled = state.progress[0], state.statistics[0], 0.0
+    progress.surveys += 1
+    stride = 1 + progress.tracks // SURVEYED
+    for slot in range(progress.surveys % stride, progress.tracks, stride):
+        track, column = state.tracks[slot], state.notes[slot].column
+        if column >= 0 and track.id > 0:
+            statistics.observe_extent(seen, state.detections[column], track.id)
+            if track.hits >= SETTLED_HITS and not gate.is_lost(state, track):
+                statistics.observe_match(seen, track, state.detections[column])
+                sizes.observe(sizes.fit_of(state.sizes, track.label), track)
+                settled += stride
+    statistics.settle(seen, state.turn[0].dt, settled, state.tuning[0])
+
+
+@stage
+def _correct(state: State, buffer: Bytes) -> bool:
+    """Correct the matched tracks, and note the others' misses. Returns whether one is awaited behind an obstacle."""
+    turn, seen, t, awaited = state.turn[0], state.statistics[0], state.tuning[0], False
+    for slot in range(turn.tracks):
+        track, note = state.tracks[slot], state.notes[slot]
+        if track.id == TENTATIVE and track.hits == 1 and turn.detections and not gate.is_lost(state, track):
+            statistics.observe_birth(seen, note.column >= 0)
+            if note.column < 0:
+                note.column = tentative.leap(buffer, slot)
+        if note.column >= 0:
+            detection = state.detections[unsigned(note.column)]
+            distrust = load4(note.distrust) if note.judged == note.column else kalman.unjudged()
+            kalman.correct(track, detection, distrust, seen, t)
+            classes.vote(track, detection.label)
             continue
-        detection = state.detections[column]
-        if (
-            survey
-            and track.id > 0
-            and track.hits >= motion.YOUNG_HITS
-            and track.misses <= state.progress[0].empty_frames
-        ):
-            footage.observe_match(seen, track, detection, k)
-            sizes.observe(sizes.fit_of(state.sizes, track.label), track)
-        motion.correct(track, detection, seen, k)
-        track.unseen_s, track.misses, track.score, track.source = 0.0, 0, detection.score, detection.source
-        track.out_s = track.depth = track.hidden = 0.0
-        track.hits += 1
-        candidates.vote(track, detection.label)
-        if track.id == CANDIDATE:
-            candidates.weigh(state, track, detection)
-            state.chosen[unsigned(proven)] = index
-            proven += candidates.is_proven(state, track, dt, awaited)
-    return proven
+        track.misses, track.source = track.misses + 1, -1
+        if state.settings[0].map_layers and track.id > 0:
+            obstacles.watch(state, track)
+            awaited |= obstacles.is_behind(track)
+        track.gone = track.gone or gate.has_gone(track, seen)
+        if track.id == TENTATIVE and tentative.has_expired(state, track):
+            track.id = ENDED
+    return awaited
 
 
-@kernel
-def _report(state: State, out: Floats) -> int:
-    """Write the rows of this frame, and close up the tracks over those that ended."""
-    progress, tracks = state.progress[0], state.tracks
-    rows = kept = 0
-    for index in range(progress.tracks):
-        track = tracks[index]
-        if track.id > 0 and (track.misses == 0 or likely_there(state, track)):
-            row = out[unsigned(rows)]
-            row[0], row[1], row[2], row[3] = corners(track)
-            row[4], row[5], row[6], row[7] = track.id, track.score, track.label, track.source
-            rows += 1
-        if track.id != ENDED:
-            if kept != index:
-                tracks[unsigned(kept)] = track
-                if has_memories(state):
-                    looks.move(state.album, index, kept)
-            kept += 1
-    progress.tracks = kept
-    return rows
+@stage
+def _confirm(state: State, buffer: Bytes, awaited: bool) -> int:
+    """Start tracks from the free detections. Lists in `state.chosen` all that are now confirmed, and counts them."""
+    k, turn, count = state.settings[0], state.turn[0], 0
+    if k.refines:
+        count = refining.admit(buffer)
+    admitted = state.progress[0].tracks
+    for column in range(turn.detections):
+        if tentative.can_start(state.detections[column], k):
+            tentative.start(buffer, column)
+    for slot in range(state.progress[0].tracks):
+        track = state.tracks[slot]
+        if track.id == TENTATIVE and track.misses == 0 and not turn.tracks <= slot < admitted:
+            state.chosen[unsigned(count)] = slot
+            count += tentative.is_confirmed(buffer, slot, awaited)
+    return signed(count)
 
 
 @stage
 def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
     """The frame up to LINK's choice. Returns whether there is one to make."""
     k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
-    if state.footage[0].x.noise == 0.0:
-        footage.start(state.footage[0], k)
     dt = turn.dt = time_step(progress, timestamp, k)
+    if state.statistics[0].mean.gap_s == 0.0:
+        statistics.start(state.statistics[0], dt, state.tuning[0])
+    turn.memory_s, progress.step_s = (
+        greater(k.max_lost_s, 1.5 * lesser(lesser(dt, progress.step_s), LONGEST_STEP_S)),
+        dt,
+    )
     turn.rows, turn.tracks = len(rows), progress.tracks
-    detections, turn.notices = take_in(state, rows)
+    turn.detections, turn.notices = take_in(state, rows)
     progress.since_survey_s = progress.since_survey_s + dt if progress.tracks else 0.0
-    turn.detections, turn.survey = detections, progress.since_survey_s >= SURVEY_S and detections > 0
+    turn.survey = progress.since_survey_s + 0.5 * dt >= SURVEY_S and progress.tracks > 0 and turn.detections > 0
+    if k.refines:
+        turn.detections = refining.wash(buffer, rows, turn.detections)
+    if turn.shown:
+        appearance.weigh_detections(buffer, turn.detections)
 
+    _predict(state)
+    camera.follow_frames(state, buffer)
+    gate.rank_overlaps(buffer)
+    for attempt in range(2):
+        if not (turn.detections and camera.follow_boxes(buffer, attempt == 0)):
+            break
+        gate.rank_overlaps(buffer)
     if k.refines:
-        detections = turn.detections = refining.wash(buffer, rows, detections)
+        refining.cut(buffer)
+    describe.footage(state.features[0].footage, state.statistics[0], dt)
+    assign(buffer)
+    if turn.survey:
+        _survey(buffer)
+    turn.newcomers = _confirm(state, buffer, _correct(state, buffer))
     if turn.shown:
-        seeing.weigh_detections(buffer, detections)
-    match(state, detections, dt)
-    turn.newcomers = _follow(state, detections, dt, turn.survey)
-    if turn.shown:
-        turn.newcomers = seeing.follow(state, turn.newcomers)
-    if k.refines:
-        turn.newcomers = refining.admit(buffer, turn.newcomers)
-    return bool(turn.newcomers and offer_links(state, turn.newcomers))
+        turn.newcomers = appearance.follow(buffer, turn.newcomers)
+    return bool(turn.newcomers and offer_links(buffer, turn.newcomers))
 
 
 @stage
-def _finish(state: State, out: Floats) -> int:
-    k, progress, turn = state.settings[0], state.progress[0], state.turn[0]
+def _finish(state: State, buffer: Bytes, out: Floats) -> int:
+    progress, turn = state.progress[0], state.turn[0]
     if turn.newcomers:
-        settle_links(state, turn.newcomers)
-    written = _report(state, out)
-    for index in range(turn.detections):
-        if candidates.can_start(state.detections[index], k):
-            candidates.start(state, state.detections[index])
+        settle_links(buffer, turn.newcomers)
     progress.empty_frames = 0 if turn.detections else progress.empty_frames + 1
+    written = write_rows(state, buffer, out)
     if turn.survey:
-        footage.settle(state.footage[0], k)
-        if k.attraction:
-            foresee(state, progress.since_survey_s)
+        if state.settings[0].attraction:
+            foresee(buffer, progress.since_survey_s)
         progress.since_survey_s = 0.0
     turn.eye, turn.shown, turn.paused = 0, False, False
     return written
@@ -147,7 +184,7 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
         if _begin(state, buffer, rows, timestamp) and state.settings[0].ask_margin:
             turn.paused = True
             return 0, ASKING
-    written = _finish(state, out)
+    written = _finish(state, buffer, out)
     if state.settings[0].refines:
         refining.restore(out, written, rows)
     return written, turn.notices
@@ -167,6 +204,6 @@ def show(buffer: Bytes, seen: Singles, foreground: Singles, eye: int) -> int:
     if refusal:
         return refusal
     for row in range(len(seen)):
-        looks.take(state.album, row, seen[row], foreground[row])
+        gallery.take(state.album, row, seen[row], foreground[row])
     state.turn[0].eye, state.turn[0].shown = eye, True
     return 0

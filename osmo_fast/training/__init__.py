@@ -1,3 +1,1 @@
-"""Training the appearance network, and fitting its heads to a camera."""
-
-import osmo_fast.appearance.network  # noqa: F401  It says what to install, if anything is missing.
+"""Training: the association (`association/`), and the appearance network with its heads for a camera."""

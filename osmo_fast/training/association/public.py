@@ -76,10 +76,10 @@ def domains(data: Path) -> dict[str, list[Clip]]:
     }
 
 
-def camera_of(clip: Clip) -> str:
-    """Name the group of clips that show the same view, and so must be held out together."""
-    sequence = clip.name.split()[0]
-    return "PETS09" if sequence.startswith("PETS09") else sequence
+def camera_of(name: str) -> str:
+    """From a clip's name, that of the clips which show the same place, and so must be held out together."""
+    sequence = name.split()[0]
+    return sequence.split("-")[0] if sequence.startswith(("PETS09", "CAMPUS")) else sequence
 
 
 def _folders(data: Path, source: Source) -> list[Path]:

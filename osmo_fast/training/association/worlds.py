@@ -156,28 +156,34 @@ def sports(rng: Generator, setting: Setting) -> World:
 
 
 def belt(rng: Generator, setting: Setting) -> World:
-    """Rows of like objects at one speed: goods on a conveyor, or a one-way crowd."""
+    """Rows of like objects at one speed: goods on a conveyor, a one-way crowd, or two lanes from the side."""
     frames, fps, picture = setting.frames, setting.fps, setting.picture
     angle = rng.integers(4) * math.pi / 2 if chance(rng, 0.7) else rng.uniform(0, 2 * math.pi)
     direction, crowd = np.array([math.cos(angle), math.sin(angle)]), chance(rng, 0.25)
-    rows = int(rng.integers(1, min(math.isqrt(setting.objects), 4) + 1))
+    two_way = chance(rng, 0.4)
+    rows = 2 if two_way else int(rng.integers(1, min(math.isqrt(setting.objects), 4) + 1))
     in_view, length = max(setting.objects // rows, 2), picture @ abs(direction)
     spacing, aspect = length / in_view, np.array([0.42, 1] if crowd else [log_uniform(rng, 0.4, 2.5), 1])
-    size = aspect * min(spacing / rng.uniform(1.03, 2) * (abs(direction) / aspect).max(), picture.min() / (rows + 2))
+    size = aspect * min(
+        spacing / rng.uniform(1.03, 2 + 3 * two_way) * (abs(direction) / aspect).max(), picture.min() / (rows + 2)
+    )
     columns, sideways = in_view + 3, np.array([-direction[1], direction[0]])
     row, column = np.divmod(np.arange(rows * columns), columns)
     pace = _stop_and_go(rng, (frames, 1), 1, rng.uniform(20, 100), 0.35 * chance(rng, 0.35), log_uniform(rng, 1, 20))
     start = column + rng.random(rows)[row] * chance(rng, 0.5) + rng.normal(0, rng.uniform(0, 0.06), len(row))
     step = log_uniform(rng, 0.01, 0.2 if crowd else 0.5) if chance(rng, 0.6) else rng.uniform(0.1, 0.5)
-    laps, along = np.divmod(start + pace.cumsum(axis=0) * step, columns)
+    onward = np.where(two_way & (row == 1), -rng.uniform(0.6, 1.4), 1) * (0.25 if two_way else 1)
+    laps, along = np.divmod(start + pace.cumsum(axis=0) * step * onward, columns)
     across = (row - (rows - 1) / 2) * (size @ abs(sideways)) * rng.uniform(*((0.5, 1) if crowd else (1.05, 1.6)))
+    across *= rng.uniform(0, 0.3) if two_way else 1
     centre = picture / 2 + ((along - columns / 2) * spacing)[..., None] * direction + across[:, None] * sideways
     sizes = size * (_per_lap(rng, laps.astype(int)) >= rng.uniform(0, 0.3) * chance(rng, 0.4))[..., None]
     if crowd:
         centre += drift(rng, centre.shape, max(2 * fps, 10)) * size.min() * rng.uniform(0.1, 0.5)
         sizes *= (0.85 + 0.3 * _per_lap(rng, laps.astype(int)))[..., None]
     boxes = np.concatenate([centre - sizes / 2, sizes], axis=-1)
-    return World(boxes, -centre[..., 1] if crowd else None, laps.astype(int), np.full(len(row), OTHER))
+    depth = -centre[..., 1] if crowd or two_way else None
+    return World(boxes, depth, laps.astype(int), np.full(len(row), OTHER))
 
 
 def overhead(rng: Generator, setting: Setting) -> World:

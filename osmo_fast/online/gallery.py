@@ -12,7 +12,7 @@ import numpy as np
 from osmo_fast.arrays import Records, Singles
 from osmo_fast.native.jit import kernel, routine, summing
 from osmo_fast.native.lowlevel import clip, greater, lesser
-from osmo_fast.online.footage import observe, settle_average
+from osmo_fast.online.statistics import observe, settle_average
 
 FIRST, LATEST, GIVEN = range(3)  # a slot's looks: two of its track's, and that of the caller's row
 MEAN = 0  # the row of the mean look

@@ -5,15 +5,13 @@ import math
 from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import greater, lesser, overlap, signed, unsigned
+from osmo_fast.online import gallery
 from osmo_fast.online import grid as grids
-from osmo_fast.online import looks
-from osmo_fast.online.attraction import claim
+from osmo_fast.online.gate import is_lost
 from osmo_fast.online.intake import confidence
 from osmo_fast.online.obstacles import OBSTACLES, covered
-from osmo_fast.online.records import CANDIDATE
 from osmo_fast.online.state import State, open_state
 
-SKIPPED_S = 0.5  # frames with no detections at all, for up to this long, may be ones that the detector skipped
 MOST_LIFT = 2.0  # foreground never raises a confidence by a greater factor
 
 
@@ -33,7 +31,7 @@ def _vouch(state: State, index: int, taken: float) -> None:
         least = k.start_score if detection.confidence >= k.start_score else 0.0
         detection.confidence = greater(detection.confidence * (1.0 + k.foreground_drop * excess), least)
     glance.evidence = 0.0 if math.isnan(excess) else k.foreground_evidence * excess
-    detection.doubt = greater(state.footage[0].confidence.value - detection.confidence, 0.0)
+    detection.doubt = greater(state.statistics[0].mean.confidence - detection.confidence, 0.0)
 
 
 @routine
@@ -56,58 +54,37 @@ def weigh_detections(buffer: Bytes, detections: int) -> None:
         if not state.album.glances[box.source].hint:
             _vouch(state, index, taken)
         clean = (1.0 - cover / k.look_cover) * greater(1.0 - k.look_doubt * box.doubt, 0.0)
-        state.album.glances[box.source].weight *= greater(clean, looks.COVERED_WEIGHT)
+        state.album.glances[box.source].weight *= greater(clean, gallery.COVERED_WEIGHT)
 
 
 @kernel
-def _slack(track: Record, k: Record) -> float:
-    return float(k.look_slack * (track.id != CANDIDATE))
+def with_look(state: State, slot: int, detection: Record, plain: float) -> float:
+    """Add the third factor of AF's Eq. 1 to a pair's cost. It counts for more once a track has been out of sight."""
+    k, track = state.settings[0], state.tracks[slot]
+    weight = k.look_match + k.look_coast * (track.misses > 0)
+    cost, bend = (
+        plain + weight * gallery.detection_cost(state.album, slot, signed(detection.source)),
+        k.look_veto * plain,
+    )
+    if not is_lost(state, track) and cost > bend > plain:  # looks alone end no track: the light may have changed
+        cost = bend * bend / (2.0 * bend - cost)
+    return float(cost)
 
 
-@kernel
-def slacken(state: State) -> None:
-    """Lower the costs of the pairs that are about to be offered. `weigh_pairs` puts them back."""
-    for index in range(state.progress[0].tracks):
-        state.notes[index].vagueness -= _slack(state.tracks[index], state.settings[0])
-
-
-@kernel
-def weigh_pairs(state: State) -> None:
-    """The third factor of AF's Eq. 1. It counts for more once a track has been out of sight."""
-    k, pairs = state.settings[0], state.pairs
-    for index in range(state.turn[0].detections):
-        state.detections[index].rival = 0.0
-    for index in range(state.progress[0].tracks):
-        track = state.tracks[index]
-        weight = (k.look_match + k.look_coast * (track.misses > 0)) * (
-            k.candidate_share if track.id == CANDIDATE else 1
-        )
-        in_view = track.misses <= state.progress[0].empty_frames * (track.unseen_s < SKIPPED_S)
-        for pair in range(pairs.start[index], pairs.start[index + 1]):
-            detection = state.detections[pairs.column[pair]]
-            plain = pairs.cost[pair] + _slack(track, k)
-            cost = plain + weight * looks.detection_cost(state.album, index, signed(detection.source))
-            bend = k.look_veto * plain
-            if in_view and cost > bend > plain:  # looks alone end no track: the light may have changed
-                cost = bend * bend / (2.0 * bend - cost)
-            pairs.cost[pair] = cost
-            if track.id != CANDIDATE:
-                claim(detection, track, pairs.cost[pair], k)
-
-
-@kernel
-def follow(state: State, newcomers: int) -> int:
+@routine
+def follow(buffer: Bytes, newcomers: int) -> int:
     """Take in the looks of the matched tracks. Adds to the newcomers in `state.chosen`, and returns their number.
 
     A first look is often a poor one, so a track that got a new id a moment ago is offered to the lost ones again.
     """
-    k, turn, count = state.settings[0], state.turn[0], state.progress[0].tracks
+    state = open_state(buffer)
+    k, turn = state.settings[0], state.turn[0]
     if turn.survey:
-        looks.survey(state.album, state.tracks, count)
-    for slot in range(count):
+        gallery.survey(state.album, state.tracks, turn.tracks)
+    for slot in range(turn.tracks):
         track, memory = state.tracks[slot], state.album.memories[slot]
         if track.misses == 0 and not memory.unlike:  # a look that may be another object's is not taken in
-            looks.remember(state.album, slot, signed(track.source), turn.dt)
+            gallery.remember(state.album, slot, signed(track.source), turn.dt)
             fresh = track.id > 0 and track.age_s < k.look_late_s and not (memory.linked or memory.hint)
             if turn.survey and fresh and memory.first_weight:
                 state.chosen[unsigned(newcomers)] = slot

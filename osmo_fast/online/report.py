@@ -1,0 +1,87 @@
+"""Report: how likely a track's box is to show an object that no other does, and the rows of this frame."""
+
+import math
+
+import llvmlite.binding
+from numba import types
+
+from osmo_fast import _core
+from osmo_fast.arrays import Bytes, Floats, Record
+from osmo_fast.native.jit import kernel, routine, stage
+from osmo_fast.native.lowlevel import clip, lesser, unsigned
+from osmo_fast.online import describe, gallery, sizes
+from osmo_fast.online.boxes import corners
+from osmo_fast.online.features import REPORTING
+from osmo_fast.online.obstacles import WELL_HIDDEN
+from osmo_fast.online.records import ENDED
+from osmo_fast.online.score import log_odds
+from osmo_fast.online.state import State, has_memories, open_state
+from osmo_fast.online.statistics import margin
+
+SHOWN_S = 3.0  # no lost track gets a box for longer
+HOPELESS = -1.5  # nor one whose log odds have once been this low
+
+llvmlite.binding.add_symbol("osmo_foreground_under", _core.FOREGROUND_ADDRESS)
+_foreground_under = types.ExternalFunction("osmo_foreground_under", types.float32(types.intp, *[types.float64] * 4))
+
+
+@kernel
+def oddness(state: State, track: Record) -> float:
+    if not state.settings[0].size_filter:
+        return 0.0
+    return sizes.oddness(sizes.fit_of(state.sizes, track.label), track.box.y, track.box.height)
+
+
+@routine
+def odds_of_being_there(buffer: Bytes, slot: int) -> float:
+    """For a tentative track that was just seen, or a confirmed one that was not."""
+    state = open_state(buffer)
+    track, statistics, features = state.tracks[slot], state.statistics[0], state.features[0]
+    out, k = features.report, state.settings[0]
+    describe.track(features.track, track, track.misses - state.progress[0].empty_frames, statistics)
+    out.confidence = clip((track.score - k.score_low) * k.score_gain, 0.0, 1.0)
+    out.twin = out.inside = out.rival = out.oddness = 0.0
+    if not track.misses:
+        detection = state.detections[state.notes[slot].column]
+        out.twin, out.inside, out.rival = detection.twin, detection.inside, lesser(float(detection.rival), 8.0)
+        out.oddness = 0.5 * lesser(oddness(state, track), 16.0)
+    out.margin, out.leapt = 10.0 * margin(statistics, track.box), track.leapt * (track.hits < 5)
+    out.recall = lesser((track.hits - 1.0) * statistics.mean.gap_s / (track.age_s - track.unseen_s + 1e-9), 1.0)
+    return log_odds(buffer, REPORTING, track, track.source)
+
+
+@kernel
+def _is_shown(state: State, buffer: Bytes, slot: int) -> bool:
+    """Whether a lost track's box is worth reporting. Foreground under it speaks for it, and none against."""
+    k, t, track = state.settings[0], state.tuning[0], state.tracks[slot]
+    given_up = (track.misses > 1 and track.box_odds < HOPELESS) or track.unseen_s > SHOWN_S
+    if given_up or track.hidden > WELL_HIDDEN or not k.predict_hidden or k.refines:
+        return False
+    track.box_odds = odds_of_being_there(buffer, slot) + t.show_odds
+    if state.turn[0].eye:
+        x1, y1, x2, y2 = corners(track.box)
+        excess = _foreground_under(state.turn[0].eye, x1, y1, x2, y2) - k.foreground_hidden * (1.0 - track.hidden)
+        track.box_odds += 0.0 if math.isnan(excess) else k.foreground_shown * excess
+    return bool(track.box_odds > 0.0)
+
+
+@stage
+def write_rows(state: State, buffer: Bytes, out: Floats) -> int:
+    """Write the rows of this frame, and close up the tracks over those that ended."""
+    progress, tracks = state.progress[0], state.tracks
+    rows = kept = 0
+    for slot in range(progress.tracks):
+        track = tracks[slot]
+        if track.id > 0 and (track.misses == 0 or _is_shown(state, buffer, slot)):
+            row = out[unsigned(rows)]
+            row[0], row[1], row[2], row[3] = corners(track.box)
+            row[4], row[5], row[6], row[7] = track.id, track.score, track.label, track.source
+            rows += 1
+        if track.id != ENDED:
+            if kept != slot:
+                tracks[unsigned(kept)] = track
+                if has_memories(state):
+                    gallery.move(state.album, slot, kept)
+            kept += 1
+    progress.tracks = kept
+    return rows

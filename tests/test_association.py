@@ -1,0 +1,46 @@
+"""The shipped model on simulated footage, and the training that makes one."""
+
+import numpy as np
+import pytest
+
+from osmo_fast.online import features
+from osmo_fast.online.model import Model, trained
+from osmo_fast.training.association import teacher, tuning
+from osmo_fast.training.association.schooling import Round, train
+from osmo_fast.training.association.simulation import KINDS, simulated
+
+LEAST_HOTA = {"road": 0, "driving": 0, "people": 0, "sports": 0, "belt": 0, "overhead": 0}
+
+
+def mean_hota(model, kind, clips=30):
+    rng = np.random.default_rng(2027)
+    return np.mean([teacher.scores_of(simulated(kind, rng), model)["HOTA"] for _ in range(clips)])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_hota_does_not_drop(kind):
+    assert mean_hota(trained(), kind) > LEAST_HOTA[kind]
+
+
+def test_the_teacher_calls_close_pairs_right():
+    rng = np.random.default_rng(0)
+    found = [teacher.lessons(simulated("people", rng), trained())[features.MATCHING] for _ in range(10)]
+    inputs, answers, _ = map(np.concatenate, zip(*found, strict=True))
+    overlap = inputs[:, features.names(features.MATCHING).index("fit.agile_overlap")]
+    assert np.isfinite(inputs).all() and set(answers) == {0, 1}
+    assert overlap[answers == 1].mean() > overlap[answers == 0].mean() + 0.2
+
+
+def test_training_learns_and_repeats_with_any_number_of_workers():
+    plan = Round(40, 200), Round(40, 300, 1)
+    one, other = (train([], 3, plan, workers=workers) for workers in (1, 2))
+    assert np.array_equal(one.networks, other.networks) and np.array_equal(one.tuning, other.tuning)
+    assert mean_hota(one, "sports", 10) > mean_hota(tuning.untrained(), "sports", 10) + 5
+
+
+def test_a_model_for_other_features_is_refused(tmp_path):
+    trained().save(path := tmp_path / "model.npz")
+    assert np.array_equal(Model.load(path).networks, trained().networks)
+    np.savez(path, **dict(np.load(path)) | {"layout": "other"})
+    with pytest.raises(ValueError, match="make model"):
+        Model.load(path)
