@@ -31,6 +31,11 @@ def _inner(function: F, **options: Any) -> F:
     return cast(F, dispatcher)
 
 
+def compiled(function: F) -> F:
+    """Compile a function for training. It may allocate, and is not cached."""
+    return cast(F, numba.njit(function))
+
+
 def kernel(function: F) -> F:
     """Compile a function that only other compiled functions call."""
     return _inner(function, forceinline=True)

@@ -41,7 +41,7 @@ REPORT = _named("confidence twin inside rival oddness margin recall leapt")
 
 # Each network reads a run of parts from the start of one row, so `match`, `link` and `report` share a place.
 _OWN_AT = TRACK.itemsize + FOOTAGE.itemsize
-_PARTS: dict[str, Any] = {
+_PARTS: Any = {
     "track": (TRACK, 0),
     "footage": (FOOTAGE, TRACK.itemsize),
     "match": (MATCH, _OWN_AT),

@@ -38,14 +38,14 @@ def fitted(network: int, samples: Samples, steps: int, seed: int) -> Singles:
             to_detection, to_truth = ways.index_select(0, chosen).unbind(1)
             moved = to_detection / (1 + outputs[:, 1:].square())
             loss += BOX_WEIGHT * nn.functional.smooth_l1_loss(moved, to_truth, beta=BOX_TOLERANCE)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimiser.step()
         schedule.step()
 
     weights = np.zeros(NETWORK_SIZE, np.float32)
     with torch.no_grad():
         linears[0].weight /= spread
-        linears[0].bias -= linears[0].weight @ mean
+        linears[0].bias.sub_(linears[0].weight @ mean)
         for first, linear in zip((0, SECOND_LAYER, LAST_LAYER), linears, strict=True):
             table = linear.weight if first == LAST_LAYER else linear.weight.T
             values, after_biases = table.numpy().ravel(), first + max(len(linear.bias), WIDE)

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from osmo_fast.arrays import Floats, Ints, Records, Singles
 from osmo_fast.config import DEFAULTS
 from osmo_fast.engine import Engine
 from osmo_fast.metrics.evaluate import evaluate
+from osmo_fast.native.jit import compiled
 from osmo_fast.native.vectors import load4, vector
 from osmo_fast.online import features
 from osmo_fast.online.boxes import iou
@@ -71,7 +71,7 @@ def lessons(clip: Clip, model: Model) -> list[Samples]:
     return [Samples(trace[own, :width], answers[own], ways[own]) for own, width in zip(asked, INPUTS, strict=True)]
 
 
-@numba.njit
+@compiled
 def _match_answer(own: int, shown: int, outranked: bool, overlap: float, detected: bool) -> float:
     """`own` is the track's object and `shown` the detection's, or 0. Truth has gaps, so a close pair may be right."""
     if overlap > ALIKE and (own == 0 or (shown == 0 and not detected)):
@@ -79,7 +79,7 @@ def _match_answer(own: int, shown: int, outranked: bool, overlap: float, detecte
     return 1.0 * (own > 0 and own == shown and not outranked)
 
 
-@numba.njit
+@compiled
 def _box_answer(track: Records, own: int, truth: Floats) -> float:
     """A predicted box is as right as it overlaps its object: that is the share of HOTA's thresholds that it passes."""
     for row in truth:
@@ -89,7 +89,7 @@ def _box_answer(track: Records, own: int, truth: Floats) -> float:
     return 0.0
 
 
-@numba.njit
+@compiled
 def _find_ways(box: Singles, detection: Floats, own: int, truth: Floats, ways: Singles) -> None:
     for row in truth:
         if row[ID] == own:
@@ -101,7 +101,7 @@ def _find_ways(box: Singles, detection: Floats, own: int, truth: Floats, ways: S
                     ways[way, 2 + axis] = size / box[2 + axis] - 1
 
 
-@numba.njit
+@compiled
 def _follow(tracks: Records, shows: Ints, own: Ints, lead: Floats, loyalty: float) -> None:
     """Each track's object is the one that it has mostly followed of late."""
     for track in tracks:
@@ -119,7 +119,7 @@ def _follow(tracks: Records, shows: Ints, own: Ints, lead: Floats, loyalty: floa
                 own[serial], lead[serial] = shown, 1.0
 
 
-@numba.njit
+@compiled
 def _answer(
     trace: Singles, log: Records, given: Floats, truth: Floats, bounds: Ints, loyalty: float
 ) -> tuple[Singles, Singles]:

@@ -1,6 +1,7 @@
 """The constants of the filters and the decisions: where they start, and what they are tuned for."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from osmo_fast.training.association.evolution import SPREAD
 from osmo_fast.training.association.teacher import scores_of
 
 # Where training starts. Four values are a steady place, a steady size, an agile place and an agile size.
-FIRST = {
+FIRST: dict[str, Any] = {
     "jolt_noise": (0.5, 0.3, 0.1, 0.1),
     "recoil_noise": (1, 0.3, 0.5, 0.3),
     "least_noise": (0.02, 0.03, 0.01, 0.01),
@@ -63,7 +64,7 @@ def untrained() -> Model:
     """It matches only clear pairs, and confirms only what is certain."""
     networks = np.zeros((NETWORKS, NETWORK_SIZE), np.float32)
     networks[:, LAST_LAYER] = -3
-    return Model(networks, np.hstack([FIRST[name] for name in TUNING.names or ()], dtype=float))
+    return Model(networks, np.hstack([FIRST[name] for name in TUNING.names or ()]).astype(float))
 
 
 def nudged(model: Model, way: Floats) -> Model:
