@@ -13,6 +13,7 @@ from osmo_fast.online import intake, sequence, state
 from osmo_fast.online.constants import Constants
 from osmo_fast.online.gallery import GIVEN
 from osmo_fast.online.model import TUNING, Model, trained
+from osmo_fast.online.records import REMARK
 from osmo_fast.online.state import ALIGNMENT, HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
 from osmo_fast.scene.model import SIZE_COLUMNS, Scene
 
@@ -162,17 +163,17 @@ class Engine:
 
     def run(self, rows: Floats, times: Floats, first_timed: int, seen: Seen | None = None) -> tuple[Floats, int]:
         """Step through a table's checked rows, in order of frame. Returns `track`'s result, and the notices to give."""
-        return self._run(
-            rows, times, first_timed, seen, 1, np.empty((len(rows) * 5 // 4, 9)), np.empty(0), _NO_LOOKS[0]
-        )
+        result = np.empty((len(rows) * 5 // 4, 9))
+        return self._run(rows, times, first_timed, seen, 1, result, np.empty(0, REMARK), np.empty(0, np.int32))
 
     def label(
         self, rows: Floats, times: Floats, first_timed: int, seen: Seen | None, backwards: bool
-    ) -> tuple[Floats, Singles, int]:
-        """The same, for the rows' ids and notes as `online.sequence.run` writes them."""
-        labels, notes = np.zeros(len(rows)), np.zeros((len(rows), 2), np.float32)
-        _, status = self._run(rows, times, first_timed, seen, -1 if backwards else 1, np.empty((0, 9)), labels, notes)
-        return labels, notes, status
+    ) -> tuple[Records, Ints, int]:
+        """The same with no regard to any ids that the rows have, for their remarks and each serial's id."""
+        self._head["settings"]["refines"] = False
+        remarks, ids = np.zeros(len(rows), REMARK), np.zeros(len(rows) + 1, np.int32)
+        _, status = self._run(rows, times, first_timed, seen, -1 if backwards else 1, np.empty((0, 9)), remarks, ids)
+        return remarks, ids, status
 
     def _run(
         self,
@@ -182,15 +183,15 @@ class Engine:
         seen: Seen | None,
         direction: int,
         result: Floats,
-        labels: Floats,
-        notes: Singles,
+        remarks: Records,
+        ids: Ints,
     ) -> tuple[Floats, int]:
         if seen is not None:
             self.use_looks(seen[0].shape[1])
         cursor, statuses = np.array([0, 0, 0, 0, direction]), 0
         while cursor[sequence.DONE] < len(rows):
             given = rows, *(seen or _NO_LOOKS), times, first_timed, cursor, np.empty((len(self.out), 6 + self.refines))
-            status = sequence.run()(self.buffer, *given, self.out, result, labels, notes)
+            status = sequence.run()(self.buffer, *given, self.out, result, remarks, ids)
             statuses |= status
             self.make_room(status, int(cursor[sequence.FRAME_ROWS]), f"frame {cursor[sequence.FRAME]}")
             if status & sequence.NEEDS_OUTPUT:

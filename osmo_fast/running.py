@@ -12,6 +12,7 @@ from osmo_fast.devices import CPU, gpu_of
 from osmo_fast.engine import Engine
 from osmo_fast.frames import as_embeddings
 from osmo_fast.offline.passes import consult, dense, settle
+from osmo_fast.offline.rows import FORWARD
 from osmo_fast.offline.viewing import view
 from osmo_fast.outcome import Outcome
 from osmo_fast.recording import Recording
@@ -74,9 +75,11 @@ def _offline(
         advised = _online(recording, _with_heads(recording, scene, appearance, device), appearance, device, None).rows
         advised, labels = advised[advised[:, 8] >= 0], np.zeros(len(recording.rows))
         labels[advised[:, 8].astype(np.intp)] = advised[:, 1] + 1
-        opinions.labels[0] = dense(labels)[0]
-    forward = opinions.labels[0]
-    return Outcome(settle(recording, opinions), forward - 1, forward > 0, scene)
+        opinions.runs[FORWARD], names = dense(labels)
+        opinions.ids[FORWARD] = np.arange(len(names), dtype=np.int32)
+    forward = opinions.ids[FORWARD][opinions.runs[FORWARD]]
+    admitted = opinions.remarks[FORWARD]["admitted"] if recording.refines else forward > 0
+    return Outcome(settle(recording, opinions), forward - 1, admitted, scene)
 
 
 def _with_heads(recording: Recording, scene: Scene | None, network: Network, device: str) -> Scene:

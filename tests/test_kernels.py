@@ -10,7 +10,8 @@ from osmo_fast.engine import Engine
 from osmo_fast.native import jit, solver
 from osmo_fast.native.lowlevel import rough_log
 from osmo_fast.online import attraction, features, grid, kalman, score, sizes
-from osmo_fast.online.model import LAST_LAYER, SECOND_LAYER, trained
+from osmo_fast.online.model import trained
+from osmo_fast.online.network import FIRST_LAYER, LAST_LAYER, SECOND_LAYER
 from osmo_fast.online.records import DETECTION, SIZE_FIT, TRACK
 from osmo_fast.online.state import ALIGNMENT, HEAD_BYTES, open_state
 from osmo_fast.online.step import step
@@ -115,13 +116,13 @@ def test_a_network_is_three_layers_on_squashed_features(network):
     rng, engine, inputs = np.random.default_rng(network), engine_with(4), features.INPUTS[network]
     update(engine, [box()])
     weights, log_odds = trained().networks[network].astype(float), callable_from_python(score.log_odds)
-    first, second = weights[:SECOND_LAYER].reshape(-1, 32), weights[SECOND_LAYER:LAST_LAYER].reshape(-1, 16)
+    first, second = weights[FIRST_LAYER:].reshape(-1, 32), weights[SECOND_LAYER:LAST_LAYER].reshape(-1, 16)
     powers = np.arange(11)
     for row in rng.normal(0, 3, (50, features.WIDTH)).astype(np.float32):
         engine._head["features"] = row
         read = np.sign(row) * np.interp(1 + abs(row), 2.0**powers, powers)
         hidden = (first[0] + read[:inputs] @ first[1 : 1 + inputs]).clip(0)
-        expected = weights[LAST_LAYER] + (second[0] + hidden @ second[1:]).clip(0) @ weights[LAST_LAYER + 16 :][:16]
+        expected = weights[LAST_LAYER] + (second[0] + hidden @ second[1:]).clip(0) @ weights[LAST_LAYER:FIRST_LAYER:16][1:]
         assert log_odds(engine.buffer, network, engine.tracks[0], 0) == pytest.approx(expected, rel=1e-4, abs=1e-3)
 
 

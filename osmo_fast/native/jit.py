@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 F = TypeVar("F", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parents[1]
-COMPILED = "native", "online", "metrics", "offline"  # the folders that hold compiled code
+COMPILED = "native", "online", "metrics", "offline"  # the folders of compiled code: each calls only those before it
 # _nrt=False turns off reference counting, and makes any allocation a compile error.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -115,7 +115,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _sources_digest()
+        self._cache_file._source_stamp = _sources_digest(Path(function.__code__.co_filename).parent.name)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Numba's own first imports all that it can compile, which takes 0.3 s. These functions need none of it."""
@@ -126,8 +126,8 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 
 @cache
-def _sources_digest() -> str:
-    sources = sorted(path for folder in COMPILED for path in (PACKAGE / folder).glob("*.py"))
+def _sources_digest(layer: str) -> str:
+    sources = sorted(path for folder in COMPILED[: COMPILED.index(layer) + 1] for path in (PACKAGE / folder).glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

@@ -104,7 +104,7 @@ def squash(typing_context: Any, value: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def vector(typing_context: Any, numbers: Any) -> Any:
-    """From a tuple of float64."""
+    """Of float64, from a tuple of numbers."""
     kind = VectorType(types.float64, len(numbers))
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -140,7 +140,7 @@ def _loader(lanes: int) -> Callable[[Any], Vector]:
     return intrinsic(load)  # type: ignore[no-any-return]
 
 
-load4, load8 = _loader(4), _loader(8)  # the float64 numbers that a record begins with
+load4, load8, load16 = _loader(4), _loader(8), _loader(16)  # the float64 numbers that a record begins with
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -1,195 +1,181 @@
-"""LINK between chains: the tracker's own cost, once forwards from the earlier and once backwards from the later.
+"""The two ends of each chain: what the opinions say of them, and the tracks that arrive there.
 
-Tracklet t has two slots in a tracker's state: 2 t for where its chain begins, and 2 t + 1 for where it ends. Each
-holds the track that arrives there from the chain's other end, so in the first time runs backwards.
+Tracklet t has two slots, here and in a tracker's state: 2 t for where its chain begins, and 2 t + 1 for where it ends.
+Each holds the track that arrives there from within the chain, so in the first time runs backwards.
 """
 
 import math
+from typing import NamedTuple
 
-from numba import typeof, types
+import numpy as np
+from numba import from_dtype, types
 
-from osmo_fast.arrays import Bytes, Flags, Floats, Ints, Record
+from osmo_fast.arrays import Bytes, Floats, Ints, Record, Records
 from osmo_fast.native.jit import entry, kernel, routine
-from osmo_fast.native.lowlevel import clip, greater, lesser, signed
-from osmo_fast.native.pairing import FLOATS, INTS, PAIRS
-from osmo_fast.native.solver import Pairs, offer
-from osmo_fast.native.vectors import load4, load8, store
-from osmo_fast.offline.chains import INPUT, NONE, ROWS, TRACKLETS, Numbers, Rows, Tracklets, read_box, time_of
-from osmo_fast.offline.constants import Offline
-from osmo_fast.offline.starts import STARTS, Starts, cells_round
+from osmo_fast.native.lowlevel import signed
+from osmo_fast.native.pairing import FLOATS, INTS
+from osmo_fast.native.vectors import load4, store
+from osmo_fast.offline.cutting import Tracklets
+from osmo_fast.offline.rows import NONE, NUMBER_TABLE, OPINIONS, ROWS, Numbers, Rows, box_of, inside_of, time_of
 from osmo_fast.online import classes, gallery, kalman, obstacles
-from osmo_fast.online.gate import CLEAR_ODDS
-from osmo_fast.online.link import link_cost, reach
+from osmo_fast.online.records import BOX, RANKING, REAL, WHOLE, record
+from osmo_fast.online.sequence import class_of
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.step import BUFFER
 
-FILTERED_S = 2.0  # a track's motion at an end comes from this much of its chain
+FILTERED_S, LEAST_FILTERED = 1.2, 6  # a track's motion at an end comes from this much of its chain, or so many rows
 WATCH_STEPS, WATCH_STEP_S = 6, 0.2  # an obstacle that hides an object is met within this many steps of this length
-REACH, REACH_SPEEDS, REACH_S = 1.5, 1.5, 4.0  # two ends are within these heights, plus typical speeds for up to so long
-MOST_COMPARED = 256  # with one end from one cell, the earliest first
 STRANGER = -2  # an id that no track has had
 SPARE_SLOTS = 2  # after the tracklets'
-OFFLINE = typeof(Offline())
+
+END = record(
+    box=BOX,  # as its track has them; they are here so that a search reads little memory
+    speed=BOX,
+    per_unit=BOX,
+    usual=BOX,  # the mean of the filtered boxes
+    time_s=REAL,
+    row=WHOLE,
+    other=WHOLE,  # the slot of the chain's other end
+    rows=REAL,  # in the chain
+    confidence=REAL,  # their sum
+    rivals=RANKING,  # the affinities of its possible links
+    candidates=np.int32,  # their number
+    open=np.bool_,  # whether it still ends a chain
+    described=np.bool_,
+    short=np.bool_,  # whether its track took in the whole chain
+)
+
+
+class Ends(NamedTuple):
+    """Of T tracklets. Where an opinion lacks the last of a chain, it speaks of the last that it has."""
+
+    each: Records  # (2 T)
+    runs: Numbers  # (2 T, OPINIONS)
+    ids: Numbers  # (2 T, OPINIONS) from 1, or 0
+    onward: Numbers  # (2 T, OPINIONS) the slot that the id goes on with, or NONE
+
+    @classmethod
+    def of(cls, rows: Rows, tracklets: Tracklets, ids: Numbers) -> "Ends":
+        """`ids` is (T, OPINIONS)."""
+        each, onward = np.zeros(2 * len(ids), END), np.full((2 * len(ids), OPINIONS), NONE, np.int32)
+        each["row"] = np.column_stack(tracklets[:2]).ravel()
+        each["time_s"], each["other"], each["open"] = rows.times(each["row"]), np.arange(len(each)) ^ 1, True
+        for opinion, own in enumerate(ids.T):
+            order = np.argsort(own, kind="stable")
+            follows = np.flatnonzero((np.diff(own[order]) == 0) & (own[order[1:]] > 0))
+            earlier, later = 2 * order[follows] + 1, 2 * order[follows + 1]
+            onward[earlier, opinion], onward[later, opinion] = later, earlier
+        return cls(each, tracklets.runs.repeat(2, axis=0), ids.repeat(2, axis=0), onward)
+
+
+ENDS = types.NamedTuple([from_dtype(END)[::1], NUMBER_TABLE, NUMBER_TABLE, NUMBER_TABLE], Ends)
 
 
 @kernel
-def _filter(state: State, rows: Rows, track: Record, end: int, inward: Ints, outward: Ints) -> None:
+def _read(rows: Rows, row: int, detection: Record) -> None:
+    store(detection, box_of(rows, row))
+    detection.confidence, detection.doubt = rows.forward[row].confidence, rows.forward[row].doubt
+    detection.label, detection.inside = class_of(rows.table, row), inside_of(rows, row)
+
+
+@kernel
+def _filter(state: State, rows: Rows, track: Record, end: Record, inward: Ints, outward: Ints) -> None:
     t, statistics, detection = state.tuning[0], state.statistics[0], state.detections[0]
-    row, detection.inside = end, 0.0
-    while inward[row] != NONE and abs(time_of(rows, end) - time_of(rows, row)) < FILTERED_S:
-        row = signed(inward[row])
-    read_box(rows, row, detection)
-    detection.confidence = statistics.mean.confidence - detection.doubt
+    row, count = end.row, 1
+    while inward[row] != NONE and (abs(end.time_s - time_of(rows, row)) < FILTERED_S or count < LEAST_FILTERED):
+        row, count = signed(inward[row]), count + 1
+    end.short = inward[row] == NONE
+    _read(rows, row, detection)
     kalman.start(track, detection, statistics, t)
-    track.id, track.odds = STRANGER, CLEAR_ODDS
-    while row != end:
+    summed = load4(detection)
+    while row != end.row:
         dt, row = abs(time_of(rows, signed(outward[row])) - time_of(rows, row)), signed(outward[row])
-        read_box(rows, row, detection)
-        detection.confidence = statistics.mean.confidence - detection.doubt
-        kalman.predict(track, dt, False, statistics, t)
+        _read(rows, row, detection)
+        kalman.predict(track, min(dt, 60.0), dt > 1.5 * statistics.mean.gap_s, statistics, t)
         kalman.correct(track, detection, kalman.unjudged(), statistics, t)
         classes.vote(track, detection.label)
+        summed += load4(detection)
+    track.id = STRANGER
+    store(end.box, load4(track.box))
+    store(end.speed, kalman.velocity(track))
+    store(end.per_unit, load4(track.per_unit))
+    store(end.usual, summed / count)
 
 
 @routine
-def _coast(track: Record, dt: float, statistics: Record, t: Record) -> None:
-    kalman.predict(track, dt, True, statistics, t)
+def coast(track: Record, dt: float, statistics: Record, t: Record) -> None:
+    kalman.predict(track, dt, dt > 1.5 * statistics.mean.gap_s, statistics, t)
 
 
 @kernel
 def _watch(state: State, track: Record, ahead: Record) -> None:
     for _ in range(WATCH_STEPS):
         obstacles.watch(state, ahead)
-        _coast(ahead, WATCH_STEP_S, state.statistics[0], state.tuning[0])
+        coast(ahead, WATCH_STEP_S, state.statistics[0], state.tuning[0])
     track.out_s, track.depth = ahead.out_s, ahead.depth
 
 
-@entry(BUFFER, ROWS, INTS, INTS)
-def describe_ends(buffer: Bytes, rows: Rows, slots: Ints, ends: Ints) -> None:
-    """Fill each of the `slots` from the chain that has the row `ends[n]` at that end."""
+@kernel
+def _look(state: State, rows: Rows, slot: int, row: int, outward: Ints) -> None:
+    gallery.start(state.album, slot)
+    while row != NONE:
+        gallery.take(state.album, 0, rows.looks[row], math.nan)
+        state.album.glances[0].weight *= rows.forward[row].look_weight
+        gallery.remember(state.album, slot, 0, rows.frame_s)
+        row = signed(outward[row])
+
+
+@kernel
+def _count(rows: Rows, first: Record, last: Record) -> None:
+    row = first.row
+    while row != NONE:
+        first.rows, first.confidence = first.rows + 1.0, first.confidence + rows.forward[row].confidence
+        row = signed(rows.after[row])
+    last.rows, last.confidence = first.rows, first.confidence
+
+
+@entry(BUFFER, ROWS, ENDS)
+def describe(buffer: Bytes, rows: Rows, ends: Ends) -> None:
+    """Fill in the open ends that have changed, and their slots in the state."""
     state = open_state(buffer)
     spare = state.progress[0].tracks
-    for n in range(len(slots)):
-        slot, row = slots[n], ends[n]
+    for slot in range(len(ends.each)):
+        end = ends.each[slot]
+        if not end.rows:
+            _count(rows, end, ends.each[end.other])
+        if end.described or not end.open:
+            continue
         inward, outward = (rows.before, rows.after) if slot % 2 else (rows.after, rows.before)
-        _filter(state, rows, state.tracks[slot], row, inward, outward)
+        _filter(state, rows, state.tracks[slot], end, inward, outward)
+        end.described = True
         if state.settings[0].map_layers:
             state.tracks[spare] = state.tracks[slot]
             _watch(state, state.tracks[slot], state.tracks[spare])
         if len(rows.looks):
-            gallery.start(state.album, slot)
-            while inward[row] != NONE:
-                row = signed(inward[row])
-            while row != NONE:
-                gallery.take(state.album, 0, rows.looks[row], math.nan)
-                state.album.glances[0].weight *= rows.notes[row, 1]
-                gallery.remember(state.album, slot, 0, rows.frame_s)
-                row = signed(outward[row])
-
-
-@routine
-def _one_way(buffer: Bytes, lost_slot: int, new_slot: int, gap_s: float) -> float:
-    state = open_state(buffer)
-    spare = state.progress[0].tracks
-    state.tracks[spare], state.tracks[spare + 1] = state.tracks[lost_slot], state.tracks[new_slot]
-    lost, newcomer = state.tracks[spare], state.tracks[spare + 1]
-    _coast(lost, gap_s, state.statistics[0], state.tuning[0])
-    lost.misses = int(lesser(gap_s / state.settings[0].frame_s, 1e6) - 0.5)
-    store(newcomer.speed, 0.0 - load8(newcomer.speed))
-    store(newcomer.first, load4(newcomer.box))
-    newcomer.age_s = 0.0
-    reach_x, reach_y = reach(state, lost)  # the network has never been asked about one farther off
-    near = abs(newcomer.box.x - lost.last.x) <= reach_x and abs(newcomer.box.y - lost.last.y) <= reach_y
-    return link_cost(buffer, spare, spare + 1) if near else math.inf
-
-
-@routine
-def _cost(buffer: Bytes, k: Offline, labels: Numbers, earlier: int, later: int, gap_s: float) -> float:
-    """OSMO's Eq. 7 for two tracklets, less what the opinions that join them are worth."""
-    state, end, start = open_state(buffer), 2 * earlier + 1, 2 * later
-    gain = k.near_gain * greater(1.0 - gap_s / k.doubtful_gap_s, 0.0) - k.price
-    gain += k.obstacle_gain * obstacles.is_behind(state.tracks[end])
-    unanimous = labels.shape[1] > INPUT  # then an input id stands, however long its gap
-    for opinion in range(labels.shape[1]):
-        one, other = labels[earlier, opinion], labels[later, opinion]
-        unanimous &= one == other
-        if one and other and opinion == INPUT:
-            gain += k.input_vote if one == other else -k.input_change
-        elif one and one == other:
-            gain += k.pass_vote
-    forward, backward = _one_way(buffer, end, start, gap_s), _one_way(buffer, start, end, gap_s)
-    better, worse = lesser(forward, backward), greater(forward, backward)
-    if better > k.most_cost and not unanimous:
-        return math.inf
-    cost = k.better_way * clip(better, -k.most_gain, k.most_cost) - gain
-    cost += k.worse_way * clip(worse, -k.most_gain, k.most_cost)
-    if state.settings[0].look_width:
-        unlike = gallery.track_cost(state.album, end, start) + gallery.track_cost(state.album, start, end)
-        cost += 0.5 * k.look_weight * unlike
-    return float(cost)
+            _look(state, rows, slot, ends.each[end.other].row, outward)
 
 
 @kernel
-def _is_among(values: Numbers, count: int, value: int) -> bool:
-    found = False
-    for n in range(count):
-        found |= values[n] == value
-    return found
+def _carry_opinions(ends: Ends, slot: int, to: int) -> None:
+    for opinion in range(OPINIONS):
+        if not ends.ids[to, opinion]:
+            ends.ids[to, opinion], ends.runs[to, opinion] = ends.ids[slot, opinion], ends.runs[slot, opinion]
+            ends.onward[to, opinion] = ends.onward[slot, opinion]
 
 
-@entry(BUFFER, OFFLINE, TRACKLETS, INTS, FLOATS, STARTS, FLOATS, types.boolean[::1], PAIRS)
-def offer_links(
-    buffer: Bytes,
-    k: Offline,
-    tracklets: Tracklets,
-    ending: Ints,
-    end_s: Floats,
-    starts: Starts,
-    start_s: Floats,
-    is_start: Flags,
-    pairs: Pairs,
-) -> None:
-    """For each of the tracklets `ending`, list in `pairs` the tracklets that may follow it.
-
-    Args:
-        ending: The tracklets at chains' ends, in order of their times there.
-        end_s, start_s, is_start: (T) of every tracklet.
-    """
-    state = open_state(buffer)
-    settings, mean, end = state.settings[0], state.statistics[0].mean, 0
-    typical = math.sqrt(mean.speed.x + mean.speed.y + state.tuning[0].least_speed ** 2)
-    for n in range(len(ending)):
-        number, row_start = ending[n], end
-        lost, proposed = state.tracks[2 * number + 1], tracklets.proposed[number]
-        for opinion in range(len(proposed)):
-            later = signed(proposed[opinion])
-            if (
-                later != NONE
-                and is_start[later]
-                and start_s[later] > end_s[number]
-                and not _is_among(proposed, opinion, later)
-            ):
-                cost = _cost(buffer, k, tracklets.labels, number, later, start_s[later] - end_s[number])
-                end = offer(pairs, row_start, end, later, cost)
-        speed = REACH_SPEEDS * typical / lost.per_unit.x + abs(lost.speed.steady.x) + abs(lost.speed.steady.y)
-        longest_s = settings.max_hidden_s if obstacles.is_behind(lost) else settings.max_lost_s
-        left, top, columns, rows = cells_round(
-            starts, lost.box.x, lost.box.y, REACH * lost.box.height + speed * REACH_S
-        )
-        for place in range(columns * rows):
-            cell, compared = (top + place // columns) * starts.side + left + place % columns, 0
-            while (
-                starts.first[cell] < starts.end[cell] and start_s[starts.tracklet[starts.first[cell]]] <= end_s[number]
-            ):
-                starts.first[cell] += 1
-            for m in range(starts.first[cell], starts.end[cell]):
-                later = starts.tracklet[m]
-                gap_s, newcomer = start_s[later] - end_s[number], state.tracks[2 * later]
-                if gap_s > longest_s or compared == MOST_COMPARED:
-                    break
-                radius = REACH * lost.box.height + speed * lesser(gap_s, REACH_S)
-                near = (newcomer.box.x - lost.box.x) ** 2 + (newcomer.box.y - lost.box.y) ** 2 < radius * radius
-                if near and not _is_among(proposed, len(proposed), later):
-                    end = offer(pairs, row_start, end, later, _cost(buffer, k, tracklets.labels, number, later, gap_s))
-                    compared += 1
-        pairs.start[n + 1] = end
+@entry(ROWS, ENDS, INTS, INTS, FLOATS)
+def join(rows: Rows, ends: Ends, earlier: Ints, later: Ints, odds: Floats) -> None:
+    """Link these slots' chains. Where the two were seen at once, the later loses its rows."""
+    for n in range(len(earlier)):
+        end, start = ends.each[earlier[n]], ends.each[later[n]]
+        head, tail, row = ends.each[end.other], ends.each[start.other], start.row
+        while rows.table[row, 0] <= rows.table[end.row, 0]:
+            row = signed(rows.after[row])
+        rows.after[end.row], rows.before[row], rows.odds[row] = row, end.row, odds[n]
+        _carry_opinions(ends, earlier[n], start.other)
+        _carry_opinions(ends, later[n], end.other)
+        head.other, tail.other, end.open, start.open = start.other, end.other, False, False
+        head.rows = tail.rows = end.rows + start.rows
+        head.confidence = tail.confidence = end.confidence + start.confidence
+        head.described &= not (head.short or len(rows.looks))
+        tail.described &= not (tail.short or len(rows.looks))

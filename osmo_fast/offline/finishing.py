@@ -1,49 +1,48 @@
-"""From chains to the result: drop the ghosts, name the rest, and lay out their rows."""
+"""From chains to the result: lay out their frames, drop the ghosts, and name the rest."""
+
+from typing import Any
 
 import numpy as np
+from numba import types
 
-from osmo_fast.arrays import Bytes, Flags, Floats, Ints
+from osmo_fast.arrays import Flags, Floats, Ints
 from osmo_fast.engine import Engine
 from osmo_fast.native.jit import entry
-from osmo_fast.native.lowlevel import greater, lesser, signed
+from osmo_fast.native.lowlevel import signed
 from osmo_fast.native.pairing import FLOATS
-from osmo_fast.offline import smoothing
-from osmo_fast.offline.chains import INPUT, NONE, NUMBERS, ROWS, Numbers, Rows, Tracklets, time_of
-from osmo_fast.offline.constants import Offline
-from osmo_fast.offline.ends import OFFLINE
-from osmo_fast.offline.smoothing import CLASS, FIRST_FRAME, FIRST_ROW, FRAMES, ID, LAST_ROW, PLACE
-from osmo_fast.online import classes
-from osmo_fast.online.records import NO_CLASS
+from osmo_fast.offline import boxes
+from osmo_fast.offline.boxes import CHAIN, FIRST_FRAME, FIRST_ROW, FLAGS, LAST_ROW, LENGTH, PLACE
+from osmo_fast.offline.judge import Judge
+from osmo_fast.offline.rows import NONE, ROWS, Numbers, Rows, time_of
+from osmo_fast.offline.smoothing import FRAME
 from osmo_fast.online.refining import ID_BLOCK
-from osmo_fast.online.sequence import class_of
-from osmo_fast.online.state import open_state
-from osmo_fast.online.step import BUFFER, TABLE
+from osmo_fast.online.sequence import NUMBERS
+from osmo_fast.online.step import TABLE
 
-LONGEST_STEP_S = 0.3  # a box stands for the time since the last one, up to this, or one frame
+FILL_S = 5.0  # the longest gap that may be filled
+EXTEND_S, MOST_EXTENDED = 0.3, 8  # how far a track may be continued beyond its ends, and in frames
 
 
-def finish(engine: Engine, rows: Rows, tracklets: Tracklets, head: Ints, input_ids: Floats, k: Offline) -> Floats:
-    """Return `track`'s result. `head` is each tracklet's chain's first, and `input_ids` what its INPUT label means."""
+def finish(
+    engine: Engine, judge: Judge, rows: Rows, first: Numbers, head: Ints, given: Floats | None, log: list[Any] | None
+) -> Floats:
+    """Return `track`'s result. Each tracklet has its `first` row, its chain's first tracklet, and any input id or -1.
+
+    `log` gets all the boxes that were judged, and their features, for training.
+    """
     chains = np.flatnonzero(head == np.arange(len(head)))
-    stretches, seen_s = np.empty((len(head), 7)), np.empty(len(chains))
-    stretches = stretches[: _survey()(engine.buffer, k, rows, tracklets.first[chains], stretches, seen_s)]
-    chain = stretches[:, ID].astype(np.intp)
-    first, last = (rows.table[stretches[:, column].astype(np.intp), 0] for column in (FIRST_ROW, LAST_ROW))
-    opening, closing = rows.table[0, 0], rows.table[-1, 0]
-
-    real = seen_s >= k.ghost_s
-    real[chain[(first == opening) | (last == closing)]] = True  # the recording cut it short
-    start, end = (rows.table[stretches[:, column].astype(np.intp), 2:6] for column in (FIRST_ROW, LAST_ROW))
-    real[chain[np.hypot(*(end - start)[:, :2].T) > k.ghost_way * start[:, 2:].max(axis=1)]] = True
-    if engine.refines:
-        ids = _input_ids(input_ids[tracklets.labels[:, INPUT]], np.searchsorted(chains, head), real)
-    else:
-        ids = np.cumsum(real, dtype=float)
-    stretches[:, ID] = ids[chain]
-    extension = int(k.extend_s * engine.fps)
-    first, last = np.maximum(first - extension, opening), np.minimum(last + extension, closing)
-    stretches[:, FIRST_FRAME], stretches[:, FRAMES] = first, last - first + 1
-    return _write(engine, rows, stretches[real[chain]], k)
+    extension, stretches = min(round(EXTEND_S * engine.fps), MOST_EXTENDED), np.empty((len(head), 6))
+    fill_s = max(FILL_S, judge.settings["step_s"][0])
+    stretches = stretches[: _split()(rows, first[chains], fill_s, extension, stretches)]
+    counts = _place(rows, stretches, extension)
+    result, shown, kept = np.empty((counts.sum(), 9)), np.empty(counts.sum(), bool), np.empty(len(chains), bool)
+    judge = judge if log is None else judge.tracing(len(result), boxes.TRACE_BOXES + 16)
+    frames = np.empty(int(stretches[:, LENGTH].max()), FRAME)
+    boxes.write()(engine.buffer, judge, rows, stretches, counts.cumsum() - counts, frames, result, shown, kept)
+    if log is not None:
+        log.append((result.copy(), judge.trace))
+    ids = np.cumsum(kept, dtype=float) if given is None else _input_ids(given, np.searchsorted(chains, head), kept)
+    return result[: _close_up()(result, shown, np.where(kept, ids, -1))]
 
 
 def _input_ids(given: Floats, chain: Ints, real: Flags) -> Floats:
@@ -58,43 +57,44 @@ def _input_ids(given: Floats, chain: Ints, real: Flags) -> Floats:
     return ids
 
 
-def _write(engine: Engine, rows: Rows, stretches: Floats, k: Offline) -> Floats:
-    if not len(stretches):
-        return np.empty((0, 9))
-    first, frames = (stretches[:, column].astype(np.int64) for column in (FIRST_FRAME, FRAMES))
-    order = np.argsort(first, kind="stable")
-    reached = np.maximum.accumulate((first + frames)[order])
-    place = np.empty_like(first)  # among the frames that any stretch spans
-    place[order] = first[order] - np.append(first[order[0]], (first[order[1:]] - reached[:-1]).clip(0)).cumsum()
-    stretches[:, PLACE], spanned = place, int((place + frames).max()) + 1
-    counts = (np.bincount(place, minlength=spanned) - np.bincount(place + frames)).cumsum()
-    work, result = np.empty((frames.max() + 4, smoothing.WORK_COLUMNS)), np.empty((frames.sum(), 9))
-    given = stretches, counts.cumsum() - counts, work, np.empty((4, 5))
-    return result[: smoothing.write()(engine.buffer, k, rows, *given, result)]
+def _place(rows: Rows, stretches: Floats, extension: int) -> Ints:
+    """Set the stretches' frames and places. Returns the number of stretches in each frame that any spans."""
+    first, last = (rows.table[stretches[:, column].astype(np.intp), 0] for column in (FIRST_ROW, LAST_ROW))
+    first = np.maximum(first - extension, rows.table[0, 0]).astype(np.int64)
+    end = np.minimum(last + extension, rows.table[-1, 0]).astype(np.int64) + 1
+    order, place = np.argsort(first, kind="stable"), np.empty_like(first)
+    skipped = (first[order[1:]] - np.maximum.accumulate(end[order])[:-1]).clip(0)
+    place[order] = first[order] - np.append(first[order[0]], skipped).cumsum()
+    stretches[:, FIRST_FRAME], stretches[:, LENGTH], stretches[:, PLACE] = first, end - first, place
+    ending = np.bincount(place + end - first)
+    return (np.bincount(place, minlength=len(ending)) - ending).cumsum()
 
 
-@entry(BUFFER, OFFLINE, ROWS, NUMBERS, TABLE, FLOATS)
-def _survey(buffer: Bytes, k: Offline, rows: Rows, heads: Numbers, stretches: Floats, seen_s: Floats) -> int:
-    """Split each chain at the gaps that are too long to fill, and count the stretches. Their ID is the chain."""
-    tally, count = open_state(buffer).tracks[0], 0
+@entry(ROWS, NUMBERS, types.float64, types.int64, TABLE)
+def _split(rows: Rows, heads: Numbers, fill_s: float, extension: int, stretches: Floats) -> int:
+    """Split each chain at the gaps that are too long to fill, and count the stretches."""
+    count = 0
     for chain in range(len(heads)):
-        row, first, seen_s[chain], gap_s = signed(heads[chain]), count, 0.0, 0.0
-        tally.label, tally.votes, stretches[count, FIRST_ROW] = NO_CLASS, 0, row
+        row = first = signed(heads[chain])
         while row != NONE:
-            classes.vote(tally, class_of(rows.table, row))
-            step_s = greater(lesser(gap_s, LONGEST_STEP_S), rows.frame_s)
-            seen_s[chain] += step_s * greater(1.0 - k.ghost_doubt * rows.notes[row, 0], 0.0)
             following = signed(rows.after[row])
-            gap_s = 0.0 if following == NONE else time_of(rows, following) - time_of(rows, row)
             if following == NONE or (
-                gap_s > k.fill_s
-                and rows.table[following, 0] - rows.table[row, 0] > 1.0 + 2.0 * k.extend_s / rows.frame_s
+                time_of(rows, following) - time_of(rows, row) > fill_s
+                and rows.table[following, 0] - rows.table[row, 0] > 1.0 + 2.0 * extension
             ):
-                stretches[count, LAST_ROW], stretches[count, ID] = row, chain
-                count += 1
-                if following != NONE:
-                    stretches[count, FIRST_ROW] = following
+                stretches[count, FIRST_ROW], stretches[count, LAST_ROW], stretches[count, CHAIN] = first, row, chain
+                count, first = count + 1, following
             row = following
-        for n in range(first, count):
-            stretches[n, CLASS] = tally.label
     return count
+
+
+@entry(TABLE, FLAGS, FLOATS)
+def _close_up(result: Floats, shown: Flags, ids: Floats) -> int:
+    """Keep the shown rows of the chains that have an id, under it. Returns their number."""
+    kept = 0
+    for n in range(len(result)):
+        result[n, 1] = ids[signed(result[n, 1])]
+        for column in range(9):
+            result[kept, column] = result[n, column]
+        kept += shown[n] and result[n, 1] >= 0.0
+    return kept

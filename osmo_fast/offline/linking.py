@@ -1,4 +1,7 @@
-"""Linking tracklets over the whole recording, the clearest links first."""
+"""LINK (OSMO section 6) over the whole recording, the shortest and clearest links first."""
+
+import math
+from typing import Any
 
 import numpy as np
 
@@ -6,48 +9,70 @@ from osmo_fast.arrays import Ints
 from osmo_fast.engine import Engine
 from osmo_fast.native.pairing import best_matching, weigh_rivals
 from osmo_fast.native.solver import PAIRS_PER_ROW, Pairs
-from osmo_fast.offline import ends
-from osmo_fast.offline.chains import Numbers, Rows, Tracklets
-from osmo_fast.offline.constants import Offline
+from osmo_fast.offline.candidates import list_candidates
+from osmo_fast.offline.ends import SPARE_SLOTS, Ends, describe, join
+from osmo_fast.offline.features import WIDTH
+from osmo_fast.offline.judge import Judge
+from osmo_fast.offline.rows import BACKWARD, FORWARD, GIVEN, NONE, Rows
+from osmo_fast.offline.scoring import score_links
 from osmo_fast.offline.starts import sort_starts
 
-# A round makes the links that beat their rivals, and no link, by this share of `clear_margin`. The longer chains then
-# have surer motion and looks for the next.
-ROUNDS = (1.0, 0.5, 0.0, 0.0)
+# A round looks so many doubtful gaps ahead, and makes the links that beat their rivals, and no link, by this share of
+# `clear_margin`. The longer chains then have surer motion and looks for the next.
+ROUNDS = (1.0, 1.0), (1.0, 0.5), (4.0, 0.5), (math.inf, 0.4), (math.inf, 0.0), (math.inf, 0.0)
+PRIOR_LINKS = 5.0  # of which half were shared
 
 
-def link(engine: Engine, rows: Rows, tracklets: Tracklets, k: Offline) -> Ints:
+def link(engine: Engine, judge: Judge, rows: Rows, ends: Ends, doubtful_s: float, log: list[Any] | None) -> Ints:
     """String the tracklets into chains, in `rows.after` and `rows.before`. Returns each one's chain's first tracklet.
 
     `engine` has been through the recording. What it learned of the footage is used, and its tracks are given up.
+    `log` gets each round's pairs and features, for training.
     """
-    count = len(tracklets.first)
-    engine.lend_slots(2 * count, ends.SPARE_SLOTS)
-    start_s, end_s = rows.times(tracklets.first), rows.times(tracklets.last)
-    head, changed, by_end = np.arange(count), np.ones(count, bool), np.argsort(end_s, kind="stable")
-    is_start, is_end = changed.copy(), changed.copy()
-    for share in ROUNDS:
-        first, last = np.flatnonzero(is_start & changed), np.flatnonzero(is_end & changed)
-        end_rows = np.concatenate([tracklets.first[first], tracklets.last[last]], dtype=np.int64)
-        ends.describe_ends()(engine.buffer, rows, np.concatenate([2 * first, 2 * last + 1]), end_rows)
-
-        ending, pairs = by_end[is_end[by_end]], _room_for(int(is_end.sum()))
-        starts = sort_starts(engine.tracks, np.flatnonzero(is_start))
-        ends.offer_links()(engine.buffer, k, tracklets, ending, end_s, starts, start_s, is_start, pairs)
-        row = np.repeat(np.arange(len(ending)), np.diff(pairs.start))
-        later, cost = pairs.column[: len(row)].astype(np.intp), pairs.cost[: len(row)]
-        made = best_matching(row, later, -cost)
+    engine.lend_slots(len(ends.each), SPARE_SLOTS)
+    judge.features["link"]["footage_agreement"] = _agreement(ends)
+    head, is_open = np.arange(len(ends.each) // 2), ends.each["open"]
+    by_time = 2 * np.argsort(ends.each["time_s"][1::2], kind="stable") + 1
+    for gaps, share in ROUNDS:
+        describe()(engine.buffer, rows, ends)
+        ending, starts = by_time[is_open[by_time]], sort_starts(ends.each, 2 * np.flatnonzero(is_open[::2]))
+        pairs = _room_for(len(ending))
+        list_candidates()(engine.buffer, ends, ending, starts, gaps * doubtful_s, pairs)
+        earlier = ending.repeat(np.diff(pairs.start))
+        later, cost = pairs.column[: len(earlier)].astype(np.intp), pairs.cost[: len(earlier)]
+        judge = judge if log is None else judge.tracing(len(earlier), WIDTH)
+        score_links()(engine.buffer, judge, rows, ends, ending, gaps * doubtful_s, pairs)
+        if log is not None:
+            chains = rows._replace(after=rows.after.copy(), before=rows.before.copy())
+            log.append((chains, ends.each["row"][earlier], ends.each["row"][later], judge.trace))
+        likely = np.flatnonzero(cost < 0)
+        likely = likely[np.argsort(earlier[likely], kind="stable")]
+        earlier, later, cost = earlier[likely], later[likely], cost[likely]
+        made = best_matching(earlier, later, -cost)
         if share:
-            close, clear = weigh_rivals(row, later, cost, share * k.clear_margin)
+            close, clear = weigh_rivals(earlier, later, cost, share * judge.settings["clear_margin"][0])
             made &= close & clear
-        earlier, later = ending[row[made]], later[made]
-
-        _join(rows, tracklets.last[earlier], tracklets.first[later])
-        is_end[earlier], is_start[later], head[later] = False, False, head[earlier]
-        while (head != head[head]).any():
-            head = head[head]
-        changed = np.isin(head, head[later], kind="table")
+        join()(rows, ends, earlier[made], later[made], -cost[made])
+        head[later[made] // 2] = earlier[made] // 2
+    while (head != head[head]).any():
+        head = head[head]
     return head
+
+
+def _agreement(ends: Ends) -> tuple[float, ...]:
+    """How far the opinions bear each other out. It is what says how far to trust an input."""
+    onward = ends.onward[1::2]
+    forward, given, unanimous = onward[:, FORWARD], onward[:, GIVEN], onward[:, FORWARD] == onward[:, BACKWARD]
+
+    def share(links: Any, kept: Any) -> float:
+        return float(4 * ((links & kept).sum() + PRIOR_LINKS / 2) / (links.sum() + PRIOR_LINKS))
+
+    passes, firsts = share(forward != NONE, unanimous), ((onward == NONE) & (ends.ids[1::2] > 0)).sum(axis=0)
+    if not firsts[GIVEN]:
+        return passes, 0, 0, 0
+    given_kept = share(given != NONE, (given == forward) | (given == onward[:, BACKWARD]))
+    passes_kept = share(unanimous & (forward != NONE), given == forward)
+    return passes, given_kept, passes_kept, 4 * (firsts[GIVEN] + PRIOR_LINKS) / (firsts[FORWARD] + PRIOR_LINKS)
 
 
 def _room_for(ends: int) -> Pairs:
@@ -55,7 +80,3 @@ def _room_for(ends: int) -> Pairs:
     return Pairs(
         np.zeros(ends + 1, np.uint32), np.empty(room, np.uint32), np.empty(room), np.empty(0, np.int32), np.empty(0)
     )
-
-
-def _join(rows: Rows, earlier: Numbers, later: Numbers) -> None:
-    rows.after[earlier], rows.before[later] = later, earlier

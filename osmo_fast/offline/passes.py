@@ -3,41 +3,55 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Singles
+from osmo_fast.arrays import Floats, Records, Seen, Singles
 from osmo_fast.engine import Engine
-from osmo_fast.offline.chains import NONE, Numbers, Rows, cut
 from osmo_fast.offline.constants import Offline
+from osmo_fast.offline.cutting import cut
+from osmo_fast.offline.ends import Ends
 from osmo_fast.offline.finishing import finish
+from osmo_fast.offline.judge import Judge
 from osmo_fast.offline.linking import link
+from osmo_fast.offline.model import OfflineModel, trained
+from osmo_fast.offline.rows import GIVEN, NONE, Numbers, Rows
 from osmo_fast.recording import Recording
+
+DOUBTFUL_GAP_S = 0.33  # a track is cut at each longer gap
 
 
 @dataclass
 class Opinions:
-    """What the tracker made of a recording's N rows, which are in order of frame."""
+    """What the two passes, and any tracker that is being repaired, made of N rows in order of frame.
+
+    A run is what an opinion followed without a link: one track of a pass, or one id of the input.
+    """
 
     engine: Engine  # after the forward pass
-    labels: list[Numbers]  # each (N): the forward pass's ids, the backward pass's, and any that came with the rows
-    notes: Singles  # (N, 2), as in `Rows`
+    remarks: tuple[Records, Records]  # (N) of each pass
+    runs: list[Numbers]  # (N) of each opinion, from 1, or 0
+    ids: list[Numbers]  # of each opinion's runs, from 1
     looks: Singles  # (N, D), or none
-    input_ids: Floats  # the id that each of the last opinion's labels stands for, or -1
+    input_ids: Floats  # the id that each of the input's runs stands for, or -1
 
 
-def consult(recording: Recording, new_engine: Callable[[], Engine], seen: tuple[Singles, Singles] | None) -> Opinions:
-    """Track forwards and backwards. Each way has the frames before the other confirmed a track, and errs elsewhere."""
-    engine, times = new_engine(), recording.clock()
+def consult(recording: Recording, new_engine: Callable[[], Engine], seen: Seen | None) -> Opinions:
+    """Track forwards and backwards, since each way errs elsewhere."""
+    engine, given = new_engine(), (recording.rows, *recording.clock(), seen)
     with ThreadPoolExecutor(1) as thread:
-        backward = thread.submit(lambda: dense(new_engine().label(recording.rows, *times, seen, backwards=True)[0])[0])
-        forward, notes, status = engine.label(recording.rows, *times, seen, backwards=False)
-        labels, input_ids = [dense(forward)[0], backward.result()], np.empty(0)
-    engine.warn(status)
+        backwards = thread.submit(lambda: new_engine().label(*given, backwards=True))
+        forward, ids, status = engine.label(*given, backwards=False)
+        backward, back_ids, _ = backwards.result()
+    engine.warn(status * recording.warns)
+    runs = [own["serial"] * (names[own["serial"]] > 0) for own, names in ((forward, ids), (backward, back_ids))]
+    input_runs, input_ids = np.zeros_like(runs[0]), np.zeros(1)
     if engine.refines:
-        given, input_ids = dense((recording.rows[:, 1] + 1).clip(0) * (labels[0] > 0))
-        labels.append(given)
-    return Opinions(engine, labels, notes, np.empty((0, 0), np.float32) if seen is None else seen[0], input_ids - 1)
+        input_runs, input_ids = dense((recording.rows[:, 1] + 1).clip(0) * forward["admitted"])
+    looks = np.empty((0, 0), np.float32) if seen is None else seen[0]
+    names = [ids, back_ids, np.arange(len(input_ids), dtype=np.int32)]
+    return Opinions(engine, (forward, backward), [*runs, input_runs], names, looks, input_ids - 1)
 
 
 def dense(ids: Floats) -> tuple[Numbers, Floats]:
@@ -54,12 +68,23 @@ def _detector_step_s(rows: Rows) -> float:
     return float(np.median(steps_s)) if len(steps_s) else 0.0
 
 
-def settle(recording: Recording, opinions: Opinions, k: Offline = Offline()) -> Floats:  # noqa: B008
-    after, before = np.full((2, len(recording.rows)), NONE, np.int32)
-    rows = Rows(recording.rows, opinions.notes, opinions.looks, *recording.clock(), 1 / recording.fps, after, before)
-    usual_s = min(1.5 * _detector_step_s(rows), max(recording.config.max_lost_s, 1.5 * rows.frame_s))
-    k = k._replace(doubtful_gap_s=max(k.doubtful_gap_s, usual_s), fill_s=max(k.fill_s, k.doubtful_gap_s, usual_s))
-    tracklets = cut(rows, opinions.labels, k.doubtful_gap_s)
+def settle(
+    recording: Recording,
+    opinions: Opinions,
+    constants: Offline = Offline(),  # noqa: B008
+    model: OfflineModel | None = None,
+    log: list[Any] | None = None,
+) -> Floats:
+    """CUT, LINK, and the boxes. `log` gets what the networks were asked, for training."""
+    count, engine = len(recording.rows), opinions.engine
+    strung = *np.full((2, count), NONE, np.int32), np.zeros(count, np.float32)
+    rows = Rows(recording.rows, *opinions.remarks, opinions.looks, *recording.clock(), 1 / recording.fps, *strung)
+    step_s = min(1.5 * _detector_step_s(rows), max(recording.config.max_lost_s, 1.5 * rows.frame_s))
+    judge, doubtful_s = Judge.of(model or trained(), constants, step_s), max(DOUBTFUL_GAP_S, step_s)
+    tracklets = cut(rows, opinions.runs, doubtful_s, judge.settings["cut_odds"][0])
     if not len(tracklets.first):
         return np.empty((0, 9))
-    return finish(opinions.engine, rows, tracklets, link(opinions.engine, rows, tracklets, k), opinions.input_ids, k)
+    ids = np.column_stack([names[runs] for names, runs in zip(opinions.ids, tracklets.runs.T, strict=True)])
+    head = link(engine, judge, rows, Ends.of(rows, tracklets, ids), doubtful_s, log)
+    given = opinions.input_ids[ids[:, GIVEN]] if engine.refines else None
+    return finish(engine, judge, rows, tracklets.first, head, given, log)

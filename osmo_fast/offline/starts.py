@@ -20,7 +20,7 @@ class Starts(NamedTuple):
     top: float
     per_px: float
     side: int
-    tracklet: Ints  # in order of cell, and then of time
+    slot: Ints  # in order of cell, and then of time
     first: Ints  # (side * side) each cell's earliest that is still to come
     end: Ints  # (side * side)
 
@@ -28,11 +28,11 @@ class Starts(NamedTuple):
 STARTS = types.NamedTuple([*[types.float64] * 3, types.int64, INTS, INTS, INTS], Starts)
 
 
-def sort_starts(tracks: Records, starting: Ints) -> Starts:
-    """`starting` are tracklets in order of time, and `tracks` holds their chains' beginnings in its even slots."""
-    places = np.array([tracks["box"][axis][2 * starting] for axis in "xy"])
+def sort_starts(ends: Records, starting: Ints) -> Starts:
+    """`starting` are slots of `ends`, in order of time."""
+    places = np.array([ends["box"][axis][starting] for axis in "xy"])
     low, extent = places.min(axis=1), float(np.ptp(places, axis=1).max()) or 1.0
-    side = int(np.clip(extent / (CELL_HEIGHTS * np.median(tracks["box"]["height"][2 * starting])), 1, MOST_SIDE))
+    side = int(np.clip(extent / (CELL_HEIGHTS * np.median(ends["box"]["height"][starting])), 1, MOST_SIDE))
     column, row = ((places - low[:, None]) * (side / extent)).clip(0, side - 1).astype(np.int16)
     cell = row * side + column
     counts = np.bincount(cell, minlength=side * side)

@@ -5,26 +5,26 @@ from typing import Any
 import numpy as np
 
 from osmo_fast.native.vectors import WIDE
-from osmo_fast.online.records import record
+from osmo_fast.online.records import leaves, record
 
 
-def _named(names: str) -> np.dtype[np.void]:
+def named(names: str) -> np.dtype[np.void]:
     return record(**dict.fromkeys(names.split(), np.float32))
 
 
 _BOX = "x y width height"
-TRACK = _named(
+TRACK = named(
     "hits age unseen missed overdue confirmed confidence doubt steady_error agile_error speed vagueness "
     "force cover likeness outside shrunk odds crowding travel held drift"
 )
-FOOTAGE = _named("step noise speed confidence agility survival gap crowd")
+FOOTAGE = named("step noise speed confidence agility survival gap crowd")
 # How well a box fits a track.
 FIT = record(
-    residual=_named(" ".join(f"{kind}_{name}" for kind in ("steady", "agile") for name in _BOX.split())),
-    moved=_named(_BOX),
-    off_course=_named(_BOX),
+    residual=named(" ".join(f"{kind}_{name}" for kind in ("steady", "agile") for name in _BOX.split())),
+    moved=named(_BOX),
+    off_course=named(_BOX),
     **dict.fromkeys(
-        _named(
+        named(
             "side top foot growth steady_overlap agile_overlap last_overlap steady_mahalanobis agile_mahalanobis "
             "steady_surprise agile_surprise heading uncut grown"
         ).names
@@ -32,12 +32,12 @@ FIT = record(
         np.float32,
     ),
 )
-MATCH = _named(
+MATCH = named(
     "confidence doubt twin inside track_lead detection_lead rival_overlap own_overlap tentative_rival group_force"
 )
-LINK = _named("gap hits confidence speed turn lost_margin margin growth crowding agreement")
-WAY = record(way=_named(_BOX), back_x=np.float32, back_y=np.float32, perspective=np.float32, pace=np.float32)
-REPORT = _named("confidence twin inside rival oddness margin recall leapt")
+LINK = named("gap hits confidence speed turn lost_margin margin growth crowding agreement")
+WAY = record(way=named(_BOX), back_x=np.float32, back_y=np.float32, perspective=np.float32, pace=np.float32)
+REPORT = named("confidence twin inside rival oddness margin recall leapt")
 
 # Each network reads a run of parts from the start of one row, so `match`, `link` and `report` share a place.
 _OWN_AT = TRACK.itemsize + FOOTAGE.itemsize
@@ -60,10 +60,4 @@ INPUTS = tuple(sum(FEATURES[part].itemsize for part in parts) // 4 for parts in 
 
 def names(network: int) -> list[str]:
     """Of a network's inputs, in order."""
-
-    def leaves(dtype: np.dtype[Any], name: str) -> list[str]:
-        return (
-            [leaf for part in dtype.names for leaf in leaves(dtype[part], f"{name}.{part}")] if dtype.names else [name]
-        )
-
     return [leaf for part in READS[network] for leaf in leaves(FEATURES[part], part)]

@@ -1,16 +1,17 @@
 """All that training sets: three small networks, and the constants of the filters and the decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from osmo_fast.arrays import Floats, Singles
-from osmo_fast.native.vectors import WIDE
 from osmo_fast.online import features
-from osmo_fast.online.records import BOX, REAL, record
+from osmo_fast.online.network import size_for
+from osmo_fast.online.records import BOX, REAL, leaves, record
 
 FORMAT = 1
 PATH = Path(__file__).with_name("model.npz")
@@ -65,44 +66,42 @@ TUNING = record(
     show_odds=REAL,
 )
 
-# A network is WIDTH -> 2 WIDE -> WIDE -> OUTPUTS. Each layer's biases come first, then a row of weights for each input;
-# the last has a row for each output.
-OUTPUTS = 5  # the log odds; and of a match, the root of its distrust for x, y, width and height
-SECOND_LAYER = (1 + features.WIDTH) * 2 * WIDE
-LAST_LAYER = SECOND_LAYER + (1 + 2 * WIDE) * WIDE
-NETWORK_SIZE = LAST_LAYER + (1 + OUTPUTS) * WIDE
+# A network's first output is log odds. Of a match, four more are the roots of its distrust for x, y, width and height.
+NETWORK_SIZE = size_for(features.WIDTH)
 NETWORKS = len(features.INPUTS)
 
 
-def leaves(dtype: np.dtype[Any]) -> list[str]:
-    return [f"{name}.{part}" if part else name for name in dtype.names or () for part in dtype[name].names or ("",)]
+M = TypeVar("M", bound="Model")
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    networks: Singles  # (NETWORKS, NETWORK_SIZE)
-    tuning: Floats  # in the order of TUNING
+    networks: Singles  # (networks, their size)
+    tuning: Floats  # in the order of `CONSTANTS`
 
-    def with_constants(self, **values: float) -> "Model":
-        """Set some of `TUNING`, each for all its filters and axes."""
+    CONSTANTS: ClassVar[np.dtype[np.void]] = TUNING
+    INPUTS: ClassVar[list[list[str]]] = [features.names(network) for network in range(NETWORKS)]
+
+    def with_constants(self: M, **values: float) -> M:
+        """Set some of `CONSTANTS`, each for all its filters and axes."""
         tuning = self.tuning.copy()
         for name, value in values.items():
-            np.ndarray(1, TUNING, tuning)[name] = value
-        return Model(self.networks, tuning)
+            np.ndarray(1, self.CONSTANTS, tuning)[name] = value
+        return replace(self, tuning=tuning)
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, format=FORMAT, layout=_layout(), networks=self.networks, tuning=self.tuning)
+        np.savez_compressed(path, format=FORMAT, layout=self._layout(), networks=self.networks, tuning=self.tuning)
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
+    def load(cls: type[M], path: Path) -> M:
         with np.load(path) as file:
-            if file["format"] != FORMAT or file["layout"] != _layout():
+            if file["format"] != FORMAT or file["layout"] != cls._layout():
                 raise ValueError(f"{path} was trained for other features or constants; run `make model`")
             return cls(file["networks"], file["tuning"])
 
-
-def _layout() -> str:
-    return " ".join([*leaves(TUNING), *(name for network in range(NETWORKS) for name in features.names(network))])
+    @classmethod
+    def _layout(cls) -> str:
+        return " ".join(chain(leaves(cls.CONSTANTS), *cls.INPUTS))
 
 
 @cache

@@ -18,6 +18,12 @@ def record(**fields: Any) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
+def leaves(dtype: np.dtype[Any], name: str = "") -> list[str]:
+    """The dotted names of a record's numbers, in order."""
+    parts = [leaf for part in dtype.names or () for leaf in leaves(dtype[part], f"{name}.{part}".lstrip("."))]
+    return parts or [name]
+
+
 # What `Config`, the frame rate and the constants come to. The step only reads it.
 SETTINGS = record(
     **dict.fromkeys(Constants._fields, REAL),
@@ -32,7 +38,7 @@ SETTINGS = record(
     attraction=np.bool_,
     predict_hidden=np.bool_,
     size_filter=np.bool_,
-    refines=np.bool_,  # whether rows come with another tracker's ids
+    refines=np.bool_,  # whether it follows another tracker's ids
     map_scale=REAL,  # the scene's maps, in cells a pixel
     map_layers=WHOLE,  # 0 with no obstacles, 2 with zones to ignore
     map_rows=WHOLE,
@@ -224,6 +230,17 @@ TURN = record(
     detections=WHOLE,
     newcomers=WHOLE,
     notices=WHOLE,
+)
+
+# What a run over a whole table notes of each row, for the offline pass. All is 0 for one that the step did not take in.
+REMARK = record(
+    distrust=record(**dict.fromkeys(BOX.names or (), np.float32)),  # as in NOTE
+    **dict.fromkeys(("confidence", "doubt", "twin", "inside"), np.float32),  # as in DETECTION
+    rival=np.float32,  # its second largest overlap with a track
+    odds=np.float32,  # the log odds of its match
+    look_weight=np.float32,
+    serial=np.int32,  # of its track
+    admitted=np.bool_,
 )
 
 # For training: where the features of all that is scored are copied, as rows of float32. None are if `room` is 0.

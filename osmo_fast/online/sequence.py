@@ -2,14 +2,15 @@
 
 import math
 
-from numba import types
+from numba import from_dtype, types
 
-from osmo_fast.arrays import Bytes, Floats, Ints, Singles
+from osmo_fast.arrays import Bytes, Floats, Ints, Records, Singles
 from osmo_fast.native.jit import entry, kernel
 from osmo_fast.native.lowlevel import signed, unsigned
 from osmo_fast.native.pairing import FLOATS, INTS
+from osmo_fast.native.vectors import load4, store
 from osmo_fast.online.intake import HINT, MOST_DETECTIONS, NEEDS_ROOM, TOO_MANY
-from osmo_fast.online.records import NO_CLASS
+from osmo_fast.online.records import NO_CLASS, REMARK
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.step import BUFFER, LOOKS, SHARES, TABLE, show, step
 
@@ -17,6 +18,7 @@ from osmo_fast.online.step import BUFFER, LOOKS, SHARES, TABLE, show, step
 DONE, FRAME, WRITTEN, FRAME_ROWS, DIRECTION = range(5)
 NEEDS_OUTPUT = 1 << 16
 READ = TABLE.copy(readonly=True)
+REMARKS, NUMBERS = from_dtype(REMARK)[::1], types.int32[::1]
 _show, _step = show.by_address(), step.by_address()
 
 
@@ -35,16 +37,25 @@ def _write_rows(out: Floats, written: int, frame: int, first: int, result: Float
 
 
 @kernel
-def _write_labels(state: State, out: Floats, written: int, labels: Floats, notes: Singles) -> None:
-    for n in range(written):
-        if out[n, 7] >= 0.0:
-            labels[signed(out[n, 7])] = out[n, 4] + state.settings[0].refines
+def _write_remarks(state: State, remarks: Records, ids: Ints) -> None:
     for n in range(state.turn[0].detections):
-        source = state.detections[n].source
-        notes[source, 0], notes[source, 1] = state.detections[n].doubt, state.album.glances[source].weight
+        detection = state.detections[n]
+        remark = remarks[detection.source]
+        remark.confidence, remark.doubt, remark.rival = detection.confidence, detection.doubt, detection.overlaps.second
+        remark.twin, remark.inside = detection.twin * (detection.inside > 0.0), detection.inside
+        remark.look_weight, remark.admitted = state.album.glances[detection.source].weight, True
+    for slot in range(state.turn[0].tracks):
+        note = state.notes[slot]
+        if note.judged == note.column >= 0:
+            store(remarks[state.detections[note.column].source].distrust, load4(note.distrust))
+    for slot in range(state.progress[0].tracks):
+        track = state.tracks[slot]
+        if track.source >= 0 and (track.id > 0 or not remarks[track.source].serial):
+            remark = remarks[track.source]
+            remark.serial, remark.odds, ids[track.serial] = track.serial, track.odds, track.id
 
 
-@entry(BUFFER, READ, LOOKS, SHARES, FLOATS, types.int64, INTS, TABLE, TABLE, TABLE, FLOATS, LOOKS, uses=(show, step))
+@entry(BUFFER, READ, LOOKS, SHARES, FLOATS, types.int64, INTS, TABLE, TABLE, TABLE, REMARKS, NUMBERS, uses=(show, step))
 def run(
     buffer: Bytes,
     table: Floats,
@@ -56,8 +67,8 @@ def run(
     rows: Floats,
     out: Floats,
     result: Floats,
-    labels: Floats,
-    notes: Singles,
+    remarks: Records,
+    ids: Ints,
 ) -> int:
     """Track from the cursor on, until the table ends or room runs out. Returns the steps' statuses, combined.
 
@@ -67,8 +78,7 @@ def run(
         times: The timestamps of the frames from `first_timed` on, or none.
         rows, out: (capacity, 6, or 7 when refining) and (capacity, 8), for one frame.
         result: (M, 9) MOTChallenge rows, then the class and the row of `table`, or -1.
-        labels, notes: (N) and (N, 2), or none. In place of `result`: the rows' ids from 1, their doubts, and their
-            looks' weights.
+        remarks, ids: (N) and (N + 1), or none. In place of `result`: what became of the rows, and each serial's id.
     """
     state, direction, statuses = open_state(buffer), cursor[DIRECTION], 0
     while cursor[DONE] < len(table):
@@ -85,7 +95,7 @@ def run(
         cursor[FRAME], cursor[FRAME_ROWS] = frame, count
         if count > len(rows):
             return statuses | (TOO_MANY if count > MOST_DETECTIONS else NEEDS_ROOM)
-        if not len(labels) and cursor[WRITTEN] + state.progress[0].tracks + count > len(result):
+        if not len(remarks) and cursor[WRITTEN] + state.progress[0].tracks + count > len(result):
             return statuses | NEEDS_OUTPUT
         for n in range(count):
             given, row = table[unsigned(first + n)], rows[n]
@@ -100,8 +110,8 @@ def run(
         statuses |= status
         if status & (NEEDS_ROOM | TOO_MANY):
             break
-        if len(labels):
-            _write_labels(state, out, written, labels[first:], notes[first:])
+        if len(remarks):
+            _write_remarks(state, remarks[first:], ids)
         else:
             _write_rows(out, written, frame, first, result[cursor[WRITTEN] :])
             cursor[WRITTEN] += written

@@ -1,7 +1,7 @@
 """A tracker's whole state: one buffer of bytes that the caller owns, and typed views into it.
 
 The buffer starts with `HEAD`, then the tracks. Scratch follows, then
- the scene's maps, and last the looks.
+the scene's maps, and last the looks.
 """
 
 from collections import namedtuple

@@ -22,7 +22,7 @@ from osmo_fast.online import (
 )
 from osmo_fast.online.assign import assign
 from osmo_fast.online.attraction import foresee
-from osmo_fast.online.intake import ASKING, LONGEST_STEP_S, room, take_in, time_step
+from osmo_fast.online.intake import ASKING, HINT, LONGEST_STEP_S, room, take_in, time_step
 from osmo_fast.online.link import offer_links, settle_links
 from osmo_fast.online.records import ENDED, TENTATIVE
 from osmo_fast.online.report import write_rows
@@ -126,10 +126,12 @@ def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
     turn.detections, turn.notices = take_in(state, rows)
     progress.since_survey_s = progress.since_survey_s + dt if progress.tracks else 0.0
     turn.survey = progress.since_survey_s + 0.5 * dt >= SURVEY_S and progress.tracks > 0 and turn.detections > 0
-    if k.refines:
+    if rows.shape[1] > HINT:
         turn.detections = refining.wash(buffer, rows, turn.detections)
     if turn.shown:
         appearance.weigh_detections(buffer, turn.detections)
+    for row in range(0 if k.refines or rows.shape[1] <= HINT else len(rows)):  # it is to form its own opinion
+        state.album.glances[row].hint = 0
 
     _predict(state)
     camera.follow_frames(state, buffer)

@@ -1,26 +1,27 @@
 """The whole training: rounds in which the networks learn from the tracker's own runs, and its constants are tuned."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing import get_context
 from multiprocessing.pool import Pool
+from typing import Generic
 
 import numpy as np
 
 from osmo_fast.arrays import Floats
-from osmo_fast.online.model import NETWORKS, Model
+from osmo_fast.offline.model import OfflineModel
+from osmo_fast.online.model import M, Model
 from osmo_fast.progress import progress
-from osmo_fast.training.association import evolution, tuning
+from osmo_fast.training.association import evolution, hindsight, teacher, tuning
 from osmo_fast.training.association.augment import augmented
 from osmo_fast.training.association.clips import Clip
 from osmo_fast.training.association.networks import fitted
 from osmo_fast.training.association.simulation import KINDS, simulated
-from osmo_fast.training.association.teacher import Samples, lessons
+from osmo_fast.training.association.teacher import Pupil, Samples
 
 SIMULATED, SIMULATED_IN_TUNING = 0.45, 0.25  # shares of the clips
-MOST_SAMPLES = 500, 200, 300  # from one clip, for each network
 REMEMBERED_ROUNDS = 3
 TUNING_CLIPS = 60  # in a step
 
@@ -32,8 +33,27 @@ class Round:
     tuning_steps: int = 0
 
 
-BRIEF = Round(200, 600), Round(600, 2000, 20), Round(2000, 6000, 50)  # for comparing, where many models are needed
-PLAN = *BRIEF, Round(3000, 12_000, 100), Round(5000, 30_000, 150)
+@dataclass(frozen=True)
+class Course(Generic[M]):
+    first: M
+    pupil: Callable[[Clip, np.random.Generator], Pupil[M]]
+    most_samples: tuple[int, ...]  # from one clip, for each network
+    box_loss: tuple[float, float]
+    plan: tuple[Round, ...]
+
+
+def online_course(brief: bool = False) -> Course[Model]:
+    """A brief course is for comparing, where many models are needed."""
+    plan = Round(200, 600), Round(600, 2000, 20), Round(2000, 6000, 50), Round(3000, 12_000, 100), Round(5000, 30_000, 150)
+    return Course(tuning.untrained(), teacher.OnlinePupil, (500, 200, 300), (6.0, 0.1), plan[: 3 if brief else None])
+
+
+def offline_course(online: Model, brief: bool = False) -> Course[OfflineModel]:
+    plan = Round(300, 1000), Round(1500, 5000, 10), Round(4000, 20_000, 30)
+    pupil = partial(hindsight.OfflinePupil, online)
+    return Course(hindsight.untrained(), pupil, (300, 300), (20.0, 0.03), plan[: 2 if brief else None])
+
+
 _domains: list[list[Clip]] = []  # in a worker
 
 
@@ -45,38 +65,47 @@ def _draw(seed: tuple[int, ...], simulated_share: float) -> tuple[Clip, np.rando
     return augmented(clips[rng.integers(len(clips))], rng), rng
 
 
-def _learn(seed: tuple[int, ...], model: Model) -> list[Samples]:
+def _learn(seed: tuple[int, ...], course: Course[M], model: M) -> list[Samples]:
     clip, rng = _draw(seed, SIMULATED)
-    found = lessons(clip, model)
-    kept = (rng.permutation(len(each.answers))[:most] for each, most in zip(found, MOST_SAMPLES, strict=True))
+    found = course.pupil(clip, rng).lessons(model)
+    kept = (rng.permutation(len(each.answers))[:most] for each, most in zip(found, course.most_samples, strict=True))
     return [Samples(*(part[own] for part in each)) for each, own in zip(found, kept, strict=True)]
 
 
-def _try(seed: tuple[int, ...], first: Model, way: Floats) -> Floats:
+def _try(seed: tuple[int, ...], course: Course[M], way: Floats) -> Floats:
     clip, rng = _draw(seed, SIMULATED_IN_TUNING)
-    return evolution.slope(lambda nudge: tuning.worth(clip, tuning.nudged(first, way + nudge)), len(way), rng)
+    pupil = course.pupil(clip, rng)
+    return evolution.slope(
+        lambda nudge: tuning.worth(pupil.scores(tuning.nudged(course.first, way + nudge))), len(way), rng
+    )
 
 
-def _slopes(pool: Pool, seed: tuple[int, ...], first: Model, way: Floats, step: int) -> list[Floats]:
-    return pool.starmap(_try, [((*seed, step, n), first, way) for n in range(TUNING_CLIPS)])
+def _slopes(pool: Pool, seed: tuple[int, ...], course: Course[M], way: Floats, step: int) -> list[Floats]:
+    return pool.starmap(_try, [((*seed, step, n), course, way) for n in range(TUNING_CLIPS)])
 
 
 def _joined(parts: Iterable[Samples]) -> Samples:
     return Samples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def train(domains: list[list[Clip]], seed: int = 0, plan: tuple[Round, ...] = PLAN, workers: int = 2) -> Model:
+def train(course: Course[M], domains: list[list[Clip]], seed: int = 0, workers: int = 2) -> M:
     """Every domain counts alike. The result does not depend on the number of workers."""
-    model = first = tuning.untrained()
-    way, remembered = np.zeros(len(first.tuning)), deque[list[Samples]](maxlen=REMEMBERED_ROUNDS)
+    model = course.first
+    way, remembered = np.zeros(len(model.tuning)), deque[list[Samples]](maxlen=REMEMBERED_ROUNDS)
     with get_context("spawn").Pool(workers, _take, (domains,)) as pool:
-        for number, stage in enumerate(progress(plan, "Training", unit="round")):
-            found = pool.starmap(_learn, [((seed, number, 0, n), model) for n in range(stage.clips)])
+        for number, stage in enumerate(progress(course.plan, "Training", unit="round")):
+            found = pool.starmap(_learn, [((seed, number, 0, n), course, model) for n in range(stage.clips)])
             remembered.append([_joined(own) for own in zip(*found, strict=True)])
-            jobs = [(n, _joined(each[n] for each in remembered), stage.fitting_steps, seed) for n in range(NETWORKS)]
-            first = replace(first, networks=np.array(pool.starmap(fitted, jobs, chunksize=1)))
-            way = evolution.climb(partial(_slopes, pool, (seed, number), first), way, stage.tuning_steps)
-            model = tuning.nudged(first, way)
+            jobs = [
+                (names, _joined(each[n] for each in remembered), stage.fitting_steps, seed, course.box_loss)
+                for n, names in enumerate(model.INPUTS)
+            ]
+            networks = np.zeros_like(model.networks)
+            for network, weights in zip(networks, pool.starmap(fitted, jobs, chunksize=1), strict=True):
+                network[: len(weights)] = weights
+            course = replace(course, first=replace(course.first, networks=networks))
+            way = evolution.climb(partial(_slopes, pool, (seed, number), course), way, stage.tuning_steps)
+            model = tuning.nudged(course.first, way)
     return model
 
 

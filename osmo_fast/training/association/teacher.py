@@ -1,6 +1,6 @@
 """Running the compiled step on a clip, and saying of all that it scored what the right answer was."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from osmo_fast.arrays import Floats, Ints, Records, Singles
 from osmo_fast.config import DEFAULTS
 from osmo_fast.engine import Engine
 from osmo_fast.metrics.evaluate import evaluate
-from osmo_fast.native.jit import compiled
-from osmo_fast.native.vectors import load4, vector
+from osmo_fast.native.jit import compiled, kernel
+from osmo_fast.native.vectors import Vector, load4, vector
 from osmo_fast.online import features
 from osmo_fast.online.boxes import iou
 from osmo_fast.online.features import INPUTS, LINKING, MATCHING
@@ -41,11 +41,31 @@ _OVERLAP = features.names(MATCHING).index("fit.agile_overlap")
 class Samples(NamedTuple):
     inputs: Singles  # (N, a network's inputs), as it reads them
     answers: Singles  # (N) from 0 to 1
-    ways: Singles  # (N, 2, 4) of a match that was made, in the track's units: to the detection, and to the truth
+    ways: Singles  # (N, 2 + K, 4) to a box, to K that the network may blend it with, and to the truth; or zeros
 
 
-def scores_of(clip: Clip, model: Model) -> dict[str, float]:
-    tracks = Engine(clip.fps, DEFAULTS, model=model).run(clip.detections, np.empty(0), 0)[0]
+Taught = TypeVar("Taught", bound=Model, contravariant=True)
+
+
+class Pupil(Protocol[Taught]):
+    """What is being trained, at work on one clip."""
+
+    def lessons(self, model: Taught) -> list[Samples]: ...
+    def scores(self, model: Taught) -> dict[str, float]: ...
+
+
+class OnlinePupil:
+    def __init__(self, clip: Clip, _: np.random.Generator) -> None:
+        self.clip = clip
+
+    def lessons(self, model: Model) -> list[Samples]:
+        return lessons(self.clip, model)
+
+    def scores(self, model: Model) -> dict[str, float]:
+        return scores_of(self.clip, Engine(self.clip.fps, DEFAULTS, model=model).run(self.clip.detections, np.empty(0), 0)[0])
+
+
+def scores_of(clip: Clip, tracks: Floats) -> dict[str, float]:
     return evaluate(tracks, clip.truth, classes=[SCORED], distractors=[DISTRACTOR])
 
 
@@ -79,13 +99,17 @@ def _match_answer(own: int, shown: int, outranked: bool, overlap: float, detecte
     return 1.0 * (own > 0 and own == shown and not outranked)
 
 
+@kernel
+def centred(row: Floats) -> Vector:
+    return vector((row[LEFT] + row[WIDTH] / 2, row[TOP] + row[HEIGHT] / 2, row[WIDTH], row[HEIGHT]))
+
+
 @compiled
 def _box_answer(track: Records, own: int, truth: Floats) -> float:
     """A predicted box is as right as it overlaps its object: that is the share of HOTA's thresholds that it passes."""
     for row in truth:
         if row[ID] == own:
-            box = vector((row[LEFT] + row[WIDTH] / 2, row[TOP] + row[HEIGHT] / 2, row[WIDTH], row[HEIGHT]))
-            return iou(load4(track[0].box), box) if row[CLASS] == SCORED else UNKNOWN
+            return iou(load4(track[0].box), centred(row)) if row[CLASS] == SCORED else UNKNOWN
     return 0.0
 
 
@@ -93,7 +117,7 @@ def _box_answer(track: Records, own: int, truth: Floats) -> float:
 def _find_ways(box: Singles, detection: Floats, own: int, truth: Floats, ways: Singles) -> None:
     for row in truth:
         if row[ID] == own:
-            for way in range(2):
+            for way in 0, 2:  # between them is the prediction itself
                 to = row if way else detection
                 for axis in range(2):
                     size = to[WIDTH + axis]
@@ -132,7 +156,7 @@ def _answer(
     own, lead, confirmed = np.zeros(serials, np.int64), np.zeros(serials), np.zeros(serials, np.bool_)
     owner, unseen_s = np.zeros(objects, np.int64), np.full(objects, np.inf)
     answers, place = np.full(len(trace), UNKNOWN, np.float32), np.zeros(serials, np.int64)
-    ids, ways = given[:, ID].astype(np.int64), np.zeros((len(trace), 2, 4), np.float32)
+    ids, ways = given[:, ID].astype(np.int64), np.zeros((len(trace), 3, 4), np.float32)
     taken = np.zeros(serials, np.int64)
     for frame in range(len(bounds) - 1):
         first, end = bounds[frame], bounds[frame + 1]

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
-from osmo_fast.online.model import LAST_LAYER, NETWORK_SIZE, NETWORKS, TUNING, Model, leaves
-from osmo_fast.training.association.clips import Clip
+from osmo_fast.arrays import Floats, Singles
+from osmo_fast.native.vectors import WIDE
+from osmo_fast.online.model import NETWORK_SIZE, NETWORKS, TUNING, M, Model
+from osmo_fast.online.network import FIRST_LAYER, LAST_LAYER, SECOND_LAYER
+from osmo_fast.online.records import leaves
 from osmo_fast.training.association.evolution import SPREAD
-from osmo_fast.training.association.teacher import scores_of
 
 # Where training starts. Four values are a steady place, a steady size, an agile place and an agile size.
 FIRST: dict[str, Any] = {
@@ -57,23 +58,30 @@ FIRST: dict[str, Any] = {
 }
 ODDS_SPREAD = 0.5  # of a trial, in log odds
 SWITCH_PRICE, FREE_SWITCHES = 4.0, 3.0  # in HOTA, for e times as many
-_IS_ODDS = np.array([name.endswith("_odds") for name in leaves(TUNING)])
+
+
+def by_hand(names: list[str], size: int, bias: float, weights: dict[str, float]) -> Singles:
+    """A network whose log odds are `bias`, plus the weighted sum of some inputs if that is positive."""
+    network = np.zeros(size, np.float32)
+    network[[SECOND_LAYER + WIDE, LAST_LAYER + WIDE, LAST_LAYER]] = 1, 1, bias
+    for name, weight in weights.items():
+        network[FIRST_LAYER + (1 + names.index(name)) * 2 * WIDE] = weight
+    return network
 
 
 def untrained() -> Model:
     """It matches only clear pairs, and confirms only what is certain."""
-    networks = np.zeros((NETWORKS, NETWORK_SIZE), np.float32)
-    networks[:, LAST_LAYER] = -3
+    networks = np.array([by_hand([], NETWORK_SIZE, -3, {})] * NETWORKS)
     return Model(networks, np.hstack([FIRST[name] for name in TUNING.names or ()]).astype(float))
 
 
-def nudged(model: Model, way: Floats) -> Model:
+def nudged(model: M, way: Floats) -> M:
     """`way` is in spreads."""
+    is_odds = [name.endswith("_odds") for name in leaves(model.CONSTANTS)]
     return replace(
-        model, tuning=np.where(_IS_ODDS, model.tuning + ODDS_SPREAD * way, model.tuning * np.exp(SPREAD * way))
+        model, tuning=np.where(is_odds, model.tuning + ODDS_SPREAD * way, model.tuning * np.exp(SPREAD * way))
     )
 
 
-def worth(clip: Clip, model: Model) -> float:
-    scores = scores_of(clip, model)
+def worth(scores: dict[str, float]) -> float:
     return scores["HOTA"] - SWITCH_PRICE * float(np.log(FREE_SWITCHES + scores["IDSW"]))

@@ -1,0 +1,146 @@
+"""The log odds that one chain continues another: OSMO's Eq. 7, with a network that sees the gap from both ends."""
+
+import math
+
+from numba import types
+
+from osmo_fast.arrays import Bytes, Ints, Record
+from osmo_fast.native.jit import entry, kernel, routine
+from osmo_fast.native.lowlevel import clip, greater, lesser, relative_difference, signed
+from osmo_fast.native.pairing import INTS, PAIRS
+from osmo_fast.native.solver import Pairs
+from osmo_fast.native.vectors import load4, load8, store
+from osmo_fast.offline.candidates import from_middle
+from osmo_fast.offline.ends import ENDS, Ends, coast
+from osmo_fast.offline.features import LINKING
+from osmo_fast.offline.judge import JUDGE, Judge, log_odds
+from osmo_fast.offline.rows import (
+    BACKWARD,
+    FORWARD,
+    GIVEN,
+    NONE,
+    ROWS,
+    Rows,
+    distrust_of,
+    inside_of,
+    rival_of,
+    time_of,
+    twin_of,
+)
+from osmo_fast.online import classes, describe, gallery, gate, obstacles, sizes
+from osmo_fast.online.assign import MOST_LEAD
+from osmo_fast.online.boxes import total
+from osmo_fast.online.state import State, open_state
+from osmo_fast.online.step import BUFFER
+
+HOPELESS = 5.0  # a link that no opinion made is dropped if it is this far behind both its ends' best, in affinity
+LONGEST_S = 60.0  # that a track is predicted for
+MOST_SCENE_COST, MOST_MOTION_ODDS = 12.0, 6.0
+STANDING_ODDS = 2.0  # of an input id, after a gap that is too long to judge
+
+
+@kernel
+def _describe_opinions(out: Record, ends: Ends, slot: int) -> None:
+    ids, onward = ends.ids[slot], ends.onward[slot]
+    out.named.forward, out.named.backward, out.named.given = ids[FORWARD] > 0, ids[BACKWARD] > 0, ids[GIVEN] > 0
+    forward, backward, given = onward[FORWARD], onward[BACKWARD], onward[GIVEN]
+    out.goes_on.forward, out.goes_on.backward, out.goes_on.given = forward != NONE, backward != NONE, given != NONE
+    out.free.forward = forward != NONE and ends.each[forward].open
+    out.free.backward = backward != NONE and ends.each[backward].open
+    out.free.given = given != NONE and ends.each[given].open
+
+
+@kernel
+def _describe_end(out: Record, rows: Rows, ends: Ends, slot: int) -> None:
+    end, last = ends.each[slot], slot % 2
+    out.rows, out.duration = lesser(end.rows, 300.0), 10.0 * lesser(abs(end.time_s - ends.each[end.other].time_s), 20.0)
+    out.mean_confidence, out.confidence = end.confidence / end.rows, rows.forward[end.row].confidence
+    out.inside, out.twin, out.rival = inside_of(rows, end.row), twin_of(rows, end.row), rival_of(rows, end.row)
+    out.odds = lesser(float((rows.backward if last else rows.forward)[end.row].odds), gate.CLEAR_ODDS)
+    out.distrust = total(distrust_of(rows, end.row))
+    out.remaining = 3.0 * lesser(abs(time_of(rows, last * (len(rows.table) - 1)) - end.time_s), 5.0)
+
+
+@routine
+def _one_way(buffer: Bytes, out: Record, lost_slot: int, new_slot: int, gap_s: float) -> tuple[float, float]:
+    """Describe the gap as the online LINK would. Returns the classes' cost, and the scene's or NaN."""
+    state = open_state(buffer)
+    spare, statistics = state.progress[0].tracks, state.statistics[0]
+    state.tracks[spare], state.tracks[spare + 1] = state.tracks[lost_slot], state.tracks[new_slot]
+    lost, newcomer = state.tracks[spare], state.tracks[spare + 1]
+    coast(lost, clip(gap_s, 0.0, LONGEST_S), statistics, state.tuning[0])
+    lost.misses = int(clip(gap_s / statistics.mean.step_s - 0.5, 0.0, 1e6))
+    store(newcomer.speed, 0.0 - load8(newcomer.speed))
+    store(newcomer.first, load4(newcomer.last))
+    newcomer.age_s = 0.0
+    describe.track(out.track, lost, lost.misses, statistics)
+    describe.fit(out.fit, lost, newcomer.box, statistics)
+    describe.link(out, lost, newcomer, sizes.fit_of(state.sizes, lost.label).slope, statistics)
+    behind = lost.misses > 0 and obstacles.is_behind(lost) and obstacles.shares_obstacle(state, lost, newcomer)
+    scene = lesser(obstacles.scene_cost(state, lost, newcomer), MOST_SCENE_COST) if behind else math.nan
+    return classes.cost(lost, newcomer.label, newcomer.box), scene
+
+
+@kernel
+def _is_same(values: Ints, earlier: int, later: int, opinion: int) -> bool:
+    return bool(values[earlier, opinion] == values[later, opinion] > 0)
+
+
+@kernel
+def _describe_pair(out: Record, ends: Ends, earlier: int, later: int) -> None:
+    end, start = ends.each[earlier], ends.each[later]
+    for votes, values in (out.same_id, ends.ids), (out.same_run, ends.runs):
+        votes.forward, votes.given = _is_same(values, earlier, later, FORWARD), _is_same(values, earlier, later, GIVEN)
+        votes.backward = _is_same(values, earlier, later, BACKWARD)
+    store(out.middle, 15.0 * abs(from_middle(end, start)))
+    out.usual.width = 15.0 * abs(relative_difference(end.usual.width, start.usual.width))
+    out.usual.height = 15.0 * abs(relative_difference(end.usual.height, start.usual.height))
+    out.pair.gap, out.pair.crowd = 30.0 * lesser(start.time_s - end.time_s, 6.0), end.candidates + start.candidates
+
+
+@kernel
+def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int, later: int, pair: int) -> float:
+    k, out = judge.settings[0], judge.features[0].link
+    class_cost, scene_cost = _one_way(buffer, out.earlier, earlier, later, gap_s)
+    back_class_cost, back_scene_cost = _one_way(buffer, out.later, later, earlier, gap_s)
+    odds = log_odds(judge, LINKING, pair) + k.link_odds
+    odds += k.unanimous_odds * out.same_id.forward * out.same_id.backward + k.given_odds * out.same_id.given
+    too_long = gap_s > greater(state.settings[0].max_lost_s, k.step_s)
+    if not math.isnan(scene_cost):
+        scene_cost = scene_cost if math.isnan(back_scene_cost) else 0.5 * (scene_cost + back_scene_cost)
+        motion = k.obstacle_motion * clip(odds, -MOST_MOTION_ODDS, MOST_MOTION_ODDS)
+        odds = greater(-math.inf if too_long else odds, motion + k.obstacle_gain - k.obstacle_weight * scene_cost)
+    elif too_long:
+        odds = STANDING_ODDS if out.same_id.given else -math.inf
+    if state.settings[0].look_width:
+        unlike = gallery.track_cost(state.album, earlier, later) + gallery.track_cost(state.album, later, earlier)
+        odds -= 0.5 * k.look_weight * unlike
+    return float(odds - lesser(class_cost, back_class_cost))
+
+
+@entry(BUFFER, JUDGE, ROWS, ENDS, INTS, types.float64, PAIRS)
+def score_links(
+    buffer: Bytes, judge: Judge, rows: Rows, ends: Ends, ending: Ints, horizon_s: float, pairs: Pairs
+) -> None:
+    """Replace the affinities that `list_candidates` left in `pairs` by minus the log odds."""
+    state, out = open_state(buffer), judge.features[0].link
+    describe.footage(out.footage, state.statistics[0], state.statistics[0].mean.step_s)
+    out.pair.horizon = 3.0 * lesser(horizon_s, 5.0)
+    for n in range(len(ending)):
+        earlier = ending[n]
+        _describe_end(out.earlier.end, rows, ends, earlier)
+        _describe_opinions(out.earlier, ends, earlier)
+        for pair in range(signed(pairs.start[n]), signed(pairs.start[n + 1])):
+            later, affinity = signed(pairs.column[pair]), pairs.cost[pair]
+            end, start = ends.each[earlier], ends.each[later]
+            leads = affinity - gate.best_other(end.rivals, pair), affinity - gate.best_other(start.rivals, pair)
+            _describe_pair(out, ends, earlier, later)
+            voted = out.same_id.forward + out.same_id.backward + out.same_id.given > 0.0
+            if max(leads) < -HOPELESS and not (voted or obstacles.is_behind(state.tracks[earlier]) or len(rows.looks)):
+                pairs.cost[pair] = math.inf
+                continue
+            out.pair.affinity, out.pair.earlier_lead = affinity, clip(leads[0], -MOST_LEAD, MOST_LEAD)
+            out.pair.later_lead = clip(leads[1], -MOST_LEAD, MOST_LEAD)
+            _describe_end(out.later.end, rows, ends, later)
+            _describe_opinions(out.later, ends, later)
+            pairs.cost[pair] = -_odds(state, buffer, judge, start.time_s - end.time_s, earlier, later, pair)

@@ -1,0 +1,134 @@
+"""Running the offline pass on a clip, or on another tracker's output for it, and saying what the right answers were."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from osmo_fast.arrays import Floats, Ints, Singles
+from osmo_fast.config import DEFAULTS
+from osmo_fast.engine import Engine
+from osmo_fast.native.jit import compiled
+from osmo_fast.offline.boxes import TRACE_BOXES
+from osmo_fast.offline.features import BOXING, INPUTS, LINKING, NAMES
+from osmo_fast.offline.model import NETWORK_SIZE, TUNING, OfflineModel
+from osmo_fast.offline.passes import consult, settle
+from osmo_fast.offline.rows import NONE, Rows
+from osmo_fast.online.boxes import iou
+from osmo_fast.online.model import Model
+from osmo_fast.recording import Recording
+from osmo_fast.training.association.clips import CLASS, FRAME, ID, SCORED, Clip
+from osmo_fast.training.association.others import tracked_by_another
+from osmo_fast.training.association.randomness import chance
+from osmo_fast.training.association.teacher import UNKNOWN, Samples, centred, scores_of
+from osmo_fast.training.association.tuning import by_hand
+
+# Where training starts.
+FIRST = {"cut_odds": 2, "clear_margin": 3, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.5}
+FIRST |= {"unanimous_odds": 0, "given_odds": 0, "keep_odds": 1, "brief_odds": -1}
+FIRST |= {"faint_odds": 1.2, "fill_odds": 1, "extend_odds": 0.7}
+REPAIRED = 0.35  # the share of the clips
+FADING_S, FALSE_WEIGHT = 1.0, 0.25  # an end is the object's that has most of the rows near it
+NEAR_S = 0.5  # a detection of no object is judged by that of a row this near
+ALIKE = 0.3  # the overlap from which a box should be like the true one
+
+
+def untrained() -> OfflineModel:
+    """It makes the links that most opinions made."""
+    votes = dict.fromkeys(("same_id.forward", "same_id.backward", "same_id.given"), 3.0)
+    networks = by_hand(NAMES[LINKING], NETWORK_SIZE, -3, votes), by_hand([], NETWORK_SIZE, 1, {})
+    return OfflineModel(np.array(networks), np.array([FIRST[name] for name in TUNING.names or ()], float))
+
+
+class OfflinePupil:
+    def __init__(self, online: Model, clip: Clip, rng: Generator) -> None:
+        tracked = tracked_by_another(clip, online, rng) if chance(rng, REPAIRED) else None
+        table, self.shows = tracked or (clip.detections, clip.detections[:, ID].astype(np.int64))
+        self.clip, self.recording = clip, Recording(table, clip.fps, DEFAULTS, refines=bool(tracked), warns=False)
+        new_engine = partial(Engine, clip.fps, DEFAULTS, refines=bool(tracked), model=online)
+        self.opinions = consult(self.recording, new_engine, None)
+
+    def scores(self, model: OfflineModel) -> dict[str, float]:
+        return scores_of(self.clip, settle(self.recording, self.opinions, model=model))
+
+    def lessons(self, model: OfflineModel) -> list[Samples]:
+        log: list[Any] = []
+        settle(self.recording, self.opinions, model=model, log=log)
+        if not log:
+            nothing = partial(np.empty, dtype=np.float32)
+            return [Samples(nothing((0, n)), nothing(0), nothing((0, k, 4))) for n, k in zip(INPUTS, (2, 5), strict=True)]
+        links = zip(*(self._links(*each) for each in log[:-1]), strict=True)
+        return [Samples(*map(np.concatenate, links)), self._boxes(*log[-1])]
+
+    def _links(self, rows: Rows, earlier: Ints, later: Ints, trace: Singles) -> Samples:
+        times = rows.times(np.arange(len(rows.table)))
+        one, other = _objects(earlier, rows.before, times, self.shows), _objects(later, rows.after, times, self.shows)
+        asked = trace.any(axis=1) & ((one > 0) | (other > 0))
+        answers = (one == other)[asked].astype(np.float32)
+        return Samples(trace[asked, : INPUTS[LINKING]], answers, np.zeros((len(answers), 2, 4), np.float32))
+
+    def _boxes(self, result: Floats, trace: Singles) -> Samples:
+        order, truth = np.argsort(result[:, ID], kind="stable"), self.clip.truth
+        result, trace = result[order], trace[order]
+        place = np.full((int(max(result[:, FRAME].max(), truth[-1, FRAME])) + 1, int(truth[:, ID].max()) + 1), NONE)
+        place[truth[:, FRAME].astype(int), truth[:, ID].astype(int)] = np.arange(len(truth))
+        shows = np.append(self.shows, 0)[result[:, 8].astype(int)]
+        answers, ways = _judge_boxes(result, trace[:, TRACE_BOXES:], shows, truth, place, NEAR_S * self.clip.fps)
+        asked = answers != UNKNOWN
+        return Samples(trace[asked, : INPUTS[BOXING]], answers[asked], ways[asked])
+
+
+@compiled
+def _objects(ends: Ints, inward: Ints, times: Floats, shows: Ints) -> Ints:
+    known, votes = np.full(len(shows), NONE), np.zeros(shows.max() + 1)
+    for end in ends:
+        if known[end] == NONE:
+            row, votes[:] = end, 0.0
+            while row != NONE and abs(times[row] - times[end]) < 4 * FADING_S:
+                votes[shows[row]] += np.exp(-abs(times[row] - times[end]) / FADING_S)
+                row = inward[row]
+            votes[0] *= FALSE_WEIGHT
+            known[end] = votes.argmax()
+    return known[ends]
+
+
+@compiled
+def _object_beside(result: Floats, shows: Ints, n: int, direction: int, near_frames: float) -> int:
+    """That of the chain's next detection in this direction, or of one soon after."""
+    m = n
+    while 0 <= m < len(result) and result[m, ID] == result[n, ID]:
+        if shows[m] or (result[m, 8] >= 0 and abs(m - n) > near_frames):
+            return int(shows[m])
+        m += direction
+    return 0
+
+
+@compiled
+def _judge_boxes(
+    result: Floats, boxes: Singles, shows: Ints, truth: Floats, place: Ints, near_frames: float
+) -> tuple[Singles, Singles]:
+    """A box is as right as it overlaps its chain's object, unless another chain has that object's detection.
+
+    `result` is in order of chain, and `place` holds the row of `truth` for each frame and object.
+    """
+    answers, ways = np.zeros(len(result), np.float32), np.zeros((len(result), 5, 4), np.float32)
+    holder = np.full(place.shape, NONE)
+    for n in range(len(result)):
+        holder[int(result[n, FRAME]), shows[n]] = n
+    for n in range(len(result)):
+        row, frame, best = result[n], int(result[n, FRAME]), NONE
+        for direction in -1, 1:
+            own = _object_beside(result, shows, n, direction, near_frames)
+            if place[frame, own] != NONE and holder[frame, own] in (NONE, n):
+                overlap = iou(centred(row), centred(truth[place[frame, own]]))
+                if overlap > answers[n]:
+                    answers[n], best = overlap, place[frame, own]
+        if answers[n] > ALIKE:
+            true = centred(truth[best])
+            for lane in range(4):
+                ways[n, 4, lane] = (true[lane] - boxes[n, lane]) / boxes[n, 2 + lane % 2]
+            for lane in range(4, 16):
+                ways[n, lane // 4, lane % 4] = boxes[n, lane]
+            answers[n] = answers[n] if truth[best, CLASS] == SCORED else UNKNOWN
+    return answers, ways

@@ -1,0 +1,54 @@
+"""Other trackers' output to learn repair on, from a plain tracker's to one that always knows who is who."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from osmo_fast.arrays import Floats, Ints
+from osmo_fast.config import Config
+from osmo_fast.engine import Engine
+from osmo_fast.online.model import NETWORK_SIZE, Model
+from osmo_fast.training.association.clips import BOX, FALSE_ID, FRAME, ID, SCORE, Clip, with_true_ids
+from osmo_fast.training.association.randomness import chance, log_uniform
+from osmo_fast.training.association.tuning import by_hand, untrained
+
+PLAIN, KNOWING = 0.65, 0.15  # shares. The rest is the product's own step.
+
+
+def tracked_by_another(clip: Clip, online: Model, rng: Generator) -> tuple[Floats, Ints] | None:
+    """Return a table of tracks in order of frame, and the object that each row shows; or None if there are none."""
+    kind, start_score = rng.random(), rng.uniform(0.4, 0.7)
+    keep_score = 0.1 if chance(rng, 0.5) else start_score
+    if kind < KNOWING:
+        table = clip.detections[(clip.detections[:, ID] != FALSE_ID) & (clip.detections[:, SCORE] >= keep_score)]
+        return (table, table[:, ID].astype(np.int64)) if len(table) else None
+    plain = kind < KNOWING + PLAIN
+    config = Config(
+        max_lost_s=log_uniform(rng, 0.05, 2) if plain else 5,
+        start_score=start_score,
+        keep_score=keep_score,
+        attraction=not plain,
+        predict_hidden=not plain,
+    )
+    tracks = Engine(clip.fps, config, model=_plain(rng) if plain else online).run(clip.detections, np.empty(0), 0)[0]
+    if chance(rng, 0.3):  # it reports a track only once it has followed it for a few frames in a row
+        keys = tracks[:, ID] * (tracks[:, FRAME].max(initial=0) + 3) + tracks[:, FRAME]
+        tracks = tracks[np.isin(keys - 1, keys) & np.isin(keys - 2, keys)]
+    if not len(tracks):
+        return None
+    table, seen = tracks[:, :8].copy(), np.flatnonzero(tracks[:, 8] >= 0)
+    if chance(rng, 0.5):
+        table[seen, BOX] = clip.detections[tracks[seen, 8].astype(int), BOX]
+    shown = table.copy()
+    shown[:, ID] = FALSE_ID
+    return table, with_true_ids(shown, clip.truth)[:, ID].astype(np.int64)
+
+
+def _plain(rng: Generator) -> Model:
+    """It matches by overlap alone, links nothing, and gives an id after a hit or two."""
+    overlap = f"fit.{rng.choice(['steady', 'agile', 'last'], p=[0.5, 0.3, 0.2])}_overlap"
+    matching = by_hand(Model.INPUTS[0], NETWORK_SIZE, -10 * rng.uniform(0.1, 0.35), {overlap: 10})
+    reporting = by_hand(Model.INPUTS[2], NETWORK_SIZE, -rng.choice([1.2, 1.7]) * 10, {"track.hits": 10})
+    model = replace(untrained(), networks=np.array([matching, by_hand([], NETWORK_SIZE, -20, {}), reporting]))
+    return model.with_constants(match_odds=0, lost_odds=0, tentative_odds=-0.5, camera_doubt=1e6, judged_noise=1)
