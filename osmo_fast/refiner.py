@@ -39,6 +39,7 @@ class Refiner(Tracker):
 
         Args:
             tracks: (N, 5 or more) x1, y1, x2, y2, id[, score[, class]]. More are not read. A negative id is none.
+                Nor has a frame of x1, y1, x2, y2, score, class any, as Ultralytics gives before it has a track.
             frame, timestamp: As for `Tracker.update`.
             embeddings: One row for each of `tracks`, then one for each of `detections`.
             detections: (K, 5 or 6) what the tracker was given. They show which of its boxes it made up, and those
@@ -49,6 +50,8 @@ class Refiner(Tracker):
             kept = named(tracks, result)
             return kept.merge([kept, named(detections, result, len(tracks))]) if is_supervised(detections) else kept
         given = _as_table(tracks, "tracks", "x1, y1, x2, y2, id[, score[, class]]")
+        if given.shape[1] == 6 and _are_scores(given[:, 4]):
+            given = np.insert(given, 4, -1, axis=1)
         spare = (
             _NONE
             if detections is None
@@ -65,6 +68,10 @@ class Refiner(Tracker):
         if fault >= 0:
             raise ValueError(f"`tracks` holds id {fault} twice")
         return Tracker.update(self, rows, frame, timestamp, embeddings)
+
+
+def _are_scores(values: Floats) -> bool:
+    return bool(0 < values[0] <= 1 and 0 < values.min() < 1 and values.max() <= 1)
 
 
 def _as_table(given: Given, name: str, layout: str) -> Floats:

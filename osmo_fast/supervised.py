@@ -26,8 +26,6 @@ def is_supervised(given: object) -> bool:
 
 def rows_of(given: Any, with_ids: bool = False) -> Floats:
     """(N, 6) x1, y1, x2, y2, score, class; or (N, 7), with the id before the score."""
-    if with_ids and given.tracker_id is None and len(given.xyxy):
-        raise ValueError("these Detections have no `tracker_id`; pass what the other tracker returned")
     columns = [(given.tracker_id, -1.0)] * with_ids + [(given.confidence, 1.0), (given.class_id, NO_CLASS)]
     rows = np.empty((len(given.xyxy), 4 + len(columns)))
     rows[:, :4] = given.xyxy

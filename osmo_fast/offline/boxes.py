@@ -2,8 +2,6 @@
 
 import math
 
-from numba import types
-
 from osmo_fast.arrays import Bytes, Flags, Floats, Ints, Record, Records
 from osmo_fast.native.jit import entry, kernel, routine
 from osmo_fast.native.lowlevel import clip, lesser, signed
@@ -12,6 +10,7 @@ from osmo_fast.native.vectors import Vector, least, load4, load16, most, shuffle
 from osmo_fast.offline.features import BOXING, INPUTS
 from osmo_fast.offline.judge import JUDGE, Judge, log_odds
 from osmo_fast.offline.rows import (
+    FLAGS,
     NONE,
     ROWS,
     Rows,
@@ -43,7 +42,6 @@ CLEAR_S, CLEAR_ROWS, CROWDED = 0.3, 3, 0.5  # a chain of good scores that lasts 
 BRIEF_S = 0.5
 _smoothed, _agile = shuffler(*range(4, 16)), shuffler(4, 5, 6, 7)
 _level, _steady = shuffler(8, 9, 10, 11), shuffler(12, 13, 14, 15)
-FLAGS = types.boolean[::1]
 
 
 @kernel

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
+from osmo_fast.arrays import Flags
 from osmo_fast.native.jit import entry, kernel
 from osmo_fast.native.lowlevel import greater, signed
 from osmo_fast.offline.rows import (
     BACKWARD,
+    FLAGS,
     FORWARD,
     NONE,
     NUMBER_TABLE,
@@ -36,12 +38,16 @@ class Tracklets(NamedTuple):
 TRACKLETS = types.NamedTuple([NUMBERS, NUMBERS, NUMBER_TABLE], Tracklets)
 
 
-def cut(rows: Rows, runs: list[Numbers], longest_gap_s: float, least_odds: float) -> Tracklets:
-    """String together the rows that follow each other in every opinion that has them, surely and with no long gap."""
+def cut(rows: Rows, runs: list[Numbers], breaks: Flags, longest_gap_s: float, least_odds: float) -> Tracklets:
+    """String together the rows that follow each other in every opinion that has them, surely and with no long gap.
+
+    `breaks` flags rows that begin a tracklet in any case.
+    """
+    rows.after[:] = rows.before[:] = NONE
     given, room = np.column_stack(runs), len(rows.table)
     found = Tracklets(*(np.empty(shape, np.int32) for shape in (room, room, given.shape)))
     latest = np.full((given.max() + 1, OPINIONS), NONE, np.int32)
-    count = _cut()(rows, given, latest, longest_gap_s, least_odds, found)
+    count = _cut()(rows, given, latest, breaks, longest_gap_s, least_odds, found)
     return Tracklets(*(part[:count].copy() for part in found))
 
 
@@ -73,8 +79,8 @@ def _merge_twins(rows: Rows, runs: Numbers, row: int) -> None:
             other += direction
 
 
-@entry(ROWS, NUMBER_TABLE, NUMBER_TABLE, types.float64, types.float64, TRACKLETS)
-def _cut(rows: Rows, runs: Numbers, latest: Numbers, longest_gap_s: float, least_odds: float, found: Tracklets) -> int:
+@entry(ROWS, NUMBER_TABLE, NUMBER_TABLE, FLAGS, types.float64, types.float64, TRACKLETS)
+def _cut(rows: Rows, runs: Numbers, latest: Numbers, breaks: Flags, longest_gap_s: float, least_odds: float, found: Tracklets) -> int:
     """`runs` is (N, OPINIONS), and `latest` holds each run's latest tracklet."""
     count = 0
     for row in range(len(runs)):
@@ -89,7 +95,7 @@ def _cut(rows: Rows, runs: Numbers, latest: Numbers, longest_gap_s: float, least
                 last = signed(found.last[earlier])
                 gap_s = time_of(rows, row) - time_of(rows, last)
                 rows.odds[row] = greater(float(rows.forward[row].odds), float(rows.backward[last].odds))
-                sure = 0.0 < gap_s <= longest_gap_s and rows.odds[row] >= least_odds
+                sure = 0.0 < gap_s <= longest_gap_s and rows.odds[row] >= least_odds and not breaks[row]
                 if sure and _continues(rows, found, earlier, row, runs, latest):
                     number = earlier
         if not tracked:

@@ -4,7 +4,6 @@ Tracklet t has two slots, here and in a tracker's state: 2 t for where its chain
 Each holds the track that arrives there from within the chain, so in the first time runs backwards.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from osmo_fast.native.lowlevel import signed
 from osmo_fast.native.pairing import FLOATS, INTS
 from osmo_fast.native.vectors import load4, store
 from osmo_fast.offline.cutting import Tracklets
+from osmo_fast.offline.looks import show
 from osmo_fast.offline.rows import NONE, NUMBER_TABLE, OPINIONS, ROWS, Numbers, Rows, box_of, inside_of, time_of
 from osmo_fast.online import classes, gallery, kalman, obstacles
 from osmo_fast.online.records import BOX, RANKING, REAL, WHOLE, record
@@ -119,8 +119,7 @@ def _watch(state: State, track: Record, ahead: Record) -> None:
 def _look(state: State, rows: Rows, slot: int, row: int, outward: Ints) -> None:
     gallery.start(state.album, slot)
     while row != NONE:
-        gallery.take(state.album, 0, rows.looks[row], math.nan)
-        state.album.glances[0].weight *= rows.forward[row].look_weight
+        show(state, rows, row)
         gallery.remember(state.album, slot, 0, rows.frame_s)
         row = signed(outward[row])
 

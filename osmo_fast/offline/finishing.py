@@ -11,9 +11,10 @@ from osmo_fast.native.jit import entry
 from osmo_fast.native.lowlevel import signed
 from osmo_fast.native.pairing import FLOATS
 from osmo_fast.offline import boxes
-from osmo_fast.offline.boxes import CHAIN, FIRST_FRAME, FIRST_ROW, FLAGS, LAST_ROW, LENGTH, PLACE
+from osmo_fast.offline.adopting import adopt
+from osmo_fast.offline.boxes import CHAIN, FIRST_FRAME, FIRST_ROW, LAST_ROW, LENGTH, PLACE
 from osmo_fast.offline.judge import Judge
-from osmo_fast.offline.rows import NONE, ROWS, Numbers, Rows, time_of
+from osmo_fast.offline.rows import FLAGS, NONE, ROWS, Numbers, Rows, time_of
 from osmo_fast.offline.smoothing import FRAME
 from osmo_fast.online.refining import ID_BLOCK
 from osmo_fast.online.sequence import NUMBERS
@@ -31,9 +32,11 @@ def finish(
     `log` gets all the boxes that were judged, and their features, for training.
     """
     chains = np.flatnonzero(head == np.arange(len(head)))
-    extension, stretches = min(round(EXTEND_S * engine.fps), MOST_EXTENDED), np.empty((len(head), 6))
+    first = first[chains]
+    adopt(rows, first, judge.settings["adopt_iou"][0])
+    extension, stretches = min(round(EXTEND_S / rows.frame_s), MOST_EXTENDED), np.empty((len(head), 6))
     fill_s = max(FILL_S, judge.settings["step_s"][0])
-    stretches = stretches[: _split()(rows, first[chains], fill_s, extension, stretches)]
+    stretches = stretches[: _split()(rows, first, fill_s, extension, stretches)]
     counts = _place(rows, stretches, extension)
     result, shown, kept = np.empty((counts.sum(), 9)), np.empty(counts.sum(), bool), np.empty(len(chains), bool)
     judge = judge if log is None else judge.tracing(len(result), boxes.TRACE_BOXES + 16)

@@ -44,7 +44,7 @@ def link(engine: Engine, judge: Judge, rows: Rows, ends: Ends, doubtful_s: float
         score_links()(engine.buffer, judge, rows, ends, ending, gaps * doubtful_s, pairs)
         if log is not None:
             chains = rows._replace(after=rows.after.copy(), before=rows.before.copy())
-            log.append((chains, ends.each["row"][earlier], ends.each["row"][later], judge.trace))
+            log.append((chains, ends.each["row"][earlier], ends.each["row"][later], -cost, judge.trace))
         likely = np.flatnonzero(cost < 0)
         likely = likely[np.argsort(earlier[likely], kind="stable")]
         earlier, later, cost = earlier[likely], later[likely], cost[likely]

@@ -15,6 +15,7 @@ NETWORK_SIZE = size_for(features.WIDTH)
 TUNING = record(
     cut_odds=REAL,  # a track is cut at a match that both passes gave less
     clear_margin=REAL,  # by which a link must beat its rivals to be made first
+    adopt_iou=REAL,  # of an unused detection with where a chain should be
     # How much noisier a box is for each unit of doubt, and of the step's distrust
     smooth_doubt=REAL,
     smooth_distrust=REAL,

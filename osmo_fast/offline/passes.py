@@ -15,8 +15,9 @@ from osmo_fast.offline.ends import Ends
 from osmo_fast.offline.finishing import finish
 from osmo_fast.offline.judge import Judge
 from osmo_fast.offline.linking import link
+from osmo_fast.offline.looks import find_breaks
 from osmo_fast.offline.model import OfflineModel, trained
-from osmo_fast.offline.rows import GIVEN, NONE, Numbers, Rows
+from osmo_fast.offline.rows import GIVEN, Numbers, Rows
 from osmo_fast.recording import Recording
 
 DOUBTFUL_GAP_S = 0.33  # a track is cut at each longer gap
@@ -77,11 +78,16 @@ def settle(
 ) -> Floats:
     """CUT, LINK, and the boxes. `log` gets what the networks were asked, for training."""
     count, engine = len(recording.rows), opinions.engine
-    strung = *np.full((2, count), NONE, np.int32), np.zeros(count, np.float32)
-    rows = Rows(recording.rows, *opinions.remarks, opinions.looks, *recording.clock(), 1 / recording.fps, *strung)
-    step_s = min(1.5 * _detector_step_s(rows), max(recording.config.max_lost_s, 1.5 * rows.frame_s))
+    clock, first_timed = recording.clock()
+    frame_s = float(np.median(np.diff(clock))) if len(clock) > 1 else 1 / recording.fps
+    strung = *np.empty((2, count), np.int32), np.zeros(count, np.float32)
+    rows = Rows(recording.rows, *opinions.remarks, opinions.looks, clock, first_timed, frame_s, *strung)
+    step_s = min(1.5 * _detector_step_s(rows), max(recording.config.max_lost_s, 1.5 * frame_s))
     judge, doubtful_s = Judge.of(model or trained(), constants, step_s), max(DOUBTFUL_GAP_S, step_s)
-    tracklets = cut(rows, opinions.runs, doubtful_s, judge.settings["cut_odds"][0])
+    limits = doubtful_s, judge.settings["cut_odds"][0]
+    tracklets = cut(rows, opinions.runs, np.zeros(count, bool), *limits)
+    if len(rows.looks) and (breaks := find_breaks(engine, rows, tracklets)).any():
+        tracklets = cut(rows, opinions.runs, breaks, *limits)
     if not len(tracklets.first):
         return np.empty((0, 9))
     ids = np.column_stack([names[runs] for names, runs in zip(opinions.ids, tracklets.runs.T, strict=True)])

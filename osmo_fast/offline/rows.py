@@ -15,7 +15,7 @@ from osmo_fast.online.sequence import NUMBERS, READ, REMARKS
 from osmo_fast.online.step import LOOKS, SHARES
 
 Numbers = NDArray[np.int32]
-NUMBER_TABLE = types.int32[:, ::1]
+NUMBER_TABLE, FLAGS = types.int32[:, ::1], types.boolean[::1]
 NONE = -1
 FORWARD, BACKWARD, GIVEN = range(3)  # the opinions: the two passes', and that of a tracker being repaired
 OPINIONS = 3

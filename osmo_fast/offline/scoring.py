@@ -30,6 +30,7 @@ from osmo_fast.offline.rows import (
 from osmo_fast.online import classes, describe, gallery, gate, obstacles, sizes
 from osmo_fast.online.assign import MOST_LEAD
 from osmo_fast.online.boxes import total
+from osmo_fast.online.link import return_cost
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.step import BUFFER
 
@@ -63,7 +64,7 @@ def _describe_end(out: Record, rows: Rows, ends: Ends, slot: int) -> None:
 
 @routine
 def _one_way(buffer: Bytes, out: Record, lost_slot: int, new_slot: int, gap_s: float) -> tuple[float, float]:
-    """Describe the gap as the online LINK would. Returns the classes' cost, and the scene's or NaN."""
+    """Describe the gap as the online LINK would. Returns its cost by the rules, and the scene's or NaN."""
     state = open_state(buffer)
     spare, statistics = state.progress[0].tracks, state.statistics[0]
     state.tracks[spare], state.tracks[spare + 1] = state.tracks[lost_slot], state.tracks[new_slot]
@@ -78,7 +79,7 @@ def _one_way(buffer: Bytes, out: Record, lost_slot: int, new_slot: int, gap_s: f
     describe.link(out, lost, newcomer, sizes.fit_of(state.sizes, lost.label).slope, statistics)
     behind = lost.misses > 0 and obstacles.is_behind(lost) and obstacles.shares_obstacle(state, lost, newcomer)
     scene = lesser(obstacles.scene_cost(state, lost, newcomer), MOST_SCENE_COST) if behind else math.nan
-    return classes.cost(lost, newcomer.label, newcomer.box), scene
+    return classes.cost(lost, newcomer.label, newcomer.box) + return_cost(out.link, lost, statistics), scene
 
 
 @kernel
@@ -101,8 +102,8 @@ def _describe_pair(out: Record, ends: Ends, earlier: int, later: int) -> None:
 @kernel
 def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int, later: int, pair: int) -> float:
     k, out = judge.settings[0], judge.features[0].link
-    class_cost, scene_cost = _one_way(buffer, out.earlier, earlier, later, gap_s)
-    back_class_cost, back_scene_cost = _one_way(buffer, out.later, later, earlier, gap_s)
+    cost, scene_cost = _one_way(buffer, out.earlier, earlier, later, gap_s)
+    back_cost, back_scene_cost = _one_way(buffer, out.later, later, earlier, gap_s)
     odds = log_odds(judge, LINKING, pair) + k.link_odds
     odds += k.unanimous_odds * out.same_id.forward * out.same_id.backward + k.given_odds * out.same_id.given
     too_long = gap_s > greater(state.settings[0].max_lost_s, k.step_s)
@@ -115,7 +116,7 @@ def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int,
     if state.settings[0].look_width:
         unlike = gallery.track_cost(state.album, earlier, later) + gallery.track_cost(state.album, later, earlier)
         odds -= 0.5 * k.look_weight * unlike
-    return float(odds - lesser(class_cost, back_class_cost))
+    return float(odds - lesser(cost, back_cost))
 
 
 @entry(BUFFER, JUDGE, ROWS, ENDS, INTS, types.float64, PAIRS)

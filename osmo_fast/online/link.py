@@ -17,8 +17,15 @@ from osmo_fast.online.tentative import CERTAIN, CLEAR_S
 
 OBSTACLE_REACH = 3.0  # in heights
 UNSURE = 2.0  # a link whose log odds are nearer to 0 waits for more of the newcomer, if there is time
-RETURN_COST = 4.0  # who enters where another has left the picture is most likely a stranger
+RETURN_COST, AT_EDGE = 4.0, 1.0  # the second as the feature `lost_margin`
 TOGETHER_S = 0.3  # two tracks that were both seen for longer are two objects
+
+
+@kernel
+def return_cost(described: Record, lost: Record, statistics: Record) -> float:
+    """Who enters where another has left the picture is most likely a stranger."""
+    shrank_away = kalman.is_cut(lost, obstacles.CUT) and described.lost_margin < AT_EDGE
+    return RETURN_COST * (1.0 if shrank_away else share_outside(statistics, lost)) * (described.agreement < 0.0)
 
 
 @routine
@@ -42,7 +49,7 @@ def link_cost(buffer: Bytes, lost_slot: int, new_slot: int) -> float:
     describe.fit(features.fit, lost, newcomer.box, statistics)
     describe.link(features, lost, newcomer, sizes.fit_of(state.sizes, lost.label).slope, statistics)
     odds = log_odds(buffer, LINKING, lost, newcomer.serial) + state.tuning[0].link_odds
-    odds -= RETURN_COST * share_outside(statistics, lost) * (features.link.agreement < 0.0)
+    odds -= return_cost(features.link, lost, statistics)
     return float(cost + lesser(-odds, obstacles.passing_cost(lost, newcomer)))
 
 
@@ -127,12 +134,12 @@ def settle_links(buffer: Bytes, newcomers: int) -> None:
         note = state.notes[state.chosen[column]]
         odds = track.box_odds + t.new_id_odds + t.force_new_id_odds * note.force
         if track.id <= 0 and odds > 0.0 and not note.waits:
-            track.id = refining.own_id(state, signed(state.chosen[column]), highest) if k.refines else 0
-            if not track.id:
-                progress.last_id += 1
-                track.id = progress.last_id
+            if k.refines:
+                track.id = refining.new_id(state, signed(state.chosen[column]), highest)
+            else:
+                track.id = progress.last_id = progress.last_id + 1
             track.likeness = 0.0
-            sizes.fit_of(state.sizes, track.label).objects += 1.0
+            sizes.fit_of(state.sizes, track.label).objects += track.id > 0
 
 
 @kernel

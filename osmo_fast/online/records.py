@@ -201,7 +201,7 @@ SIGHT = record(
     other=AVERAGE,  # its distance from another track
     looks=REAL,  # in the mean look
     last_key=WHOLE,
-    highest_id=WHOLE,  # that a track has taken over from the input
+    highest_id=WHOLE,  # that a track has been given, when refining
     detected=np.bool_,  # whether the input has come with its detections
 )
 

@@ -17,6 +17,7 @@ from osmo_fast.online.state import State, open_state
 MOST_HIDDEN, MUCH_HIDDEN = 0.8, 0.4  # shares of a box
 SUPPORT_IOU = 0.4
 LONGEST_LOOK_S = 0.2  # one box counts for no longer, whatever the frame rate
+NAMING_S, NAMING_HITS = 0.5, 4  # the other tracker gets both to name a new object, before its detections get an id
 LEAST_LOOKS = 10.0  # must have shown how alike one object's looks are, before any can cut a track
 FORBIDDEN = 1e6  # as a cost
 ID_BLOCK = 1_000_000  # new ids count from the next multiple of this above the input's
@@ -46,9 +47,10 @@ def _is_supported(state: State, rows: Floats, box: Record) -> bool:
 def wash(buffer: Bytes, rows: Floats, detections: int) -> int:
     """WASH: drop the boxes that the tracker made up inside an obstacle, and the used detections. Counts the rest."""
     state = open_state(buffer)
-    k, sight, kept = state.settings[0], state.album.sight[0], 0
+    k, progress, sight, kept = state.settings[0], state.progress[0], state.album.sight[0], 0
     for row in range(len(rows)):
         state.album.glances[row].hint = max(signed(rows[row, HINT]) + 1, 0)
+        progress.last_id = max(progress.last_id, (state.album.glances[row].hint // ID_BLOCK + 1) * ID_BLOCK)
         sight.detected |= rows[row, HINT] == DETECTED
     for index in range(detections):
         box = state.detections[index]
@@ -68,13 +70,13 @@ def wash(buffer: Bytes, rows: Floats, detections: int) -> int:
 
 
 @kernel
-def _breaks(state: State, slot: int, detection: Record) -> bool:
+def has_changed(state: State, slot: int, source: int, dt: float) -> bool:
     """CUT by appearance: whether the boxes under a track's id have looked unlike it for long enough."""
     k, memory = state.settings[0], state.album.memories[slot]
     if state.album.sight[0].same.weight < LEAST_LOOKS:
         return False
-    unlike = gallery.detection_cost(state.album, slot, signed(detection.source)) - k.cut_allowance
-    memory.unlike = greater(memory.unlike + unlike * lesser(state.turn[0].dt, LONGEST_LOOK_S), 0.0)
+    unlike = gallery.detection_cost(state.album, slot, source) - k.cut_allowance
+    memory.unlike = greater(memory.unlike + unlike * lesser(dt, LONGEST_LOOK_S), 0.0)
     return bool(memory.unlike > k.cut_evidence)
 
 
@@ -99,7 +101,8 @@ def cut(buffer: Bytes) -> None:
         near = grids.search(state.grid, box.x, box.y, box.width, box.height, 0) if state.turn[0].shown else 0
         for n in range(near * (memory.hint > 0)):
             detection = state.detections[state.grid.found[n]]
-            if _hint(state, detection) == memory.hint > 0 and _breaks(state, slot, detection):
+            own = _hint(state, detection) == memory.hint > 0
+            if own and has_changed(state, slot, signed(detection.source), state.turn[0].dt):
                 memory.hint, memory.unlike, note.barred = 0, 0.0, state.grid.found[n]
     if state.turn[0].shown:
         _excuse_a_change_of_light(state)
@@ -153,15 +156,16 @@ def admit(buffer: Bytes) -> int:
 
 
 @kernel
-def own_id(state: State, slot: int, highest_before: int) -> int:
-    """The input's id for a new track, or 0 if it has none or another track holds it."""
+def new_id(state: State, slot: int, highest_before: int) -> int:
+    """For a new track: the input's id, or a new one if it has none or another track holds it; or 0 for none yet."""
     progress, sight, hint = state.progress[0], state.album.sight[0], state.album.memories[slot].hint
-    progress.last_id = max(progress.last_id, (hint // ID_BLOCK + 1) * ID_BLOCK)
-    sight.highest_id = max(sight.highest_id, hint)
-    for other in range(progress.tracks if hint <= highest_before else 0):
-        if state.tracks[other].id == hint:
-            return 0
-    return int(hint)
+    if not hint and (state.tracks[slot].age_s < NAMING_S or state.tracks[slot].hits < NAMING_HITS):
+        return TENTATIVE
+    for other in range(progress.tracks if 0 < hint <= highest_before else 0):
+        hint *= state.tracks[other].id != hint
+    progress.last_id += not hint
+    sight.highest_id = max(sight.highest_id, hint or progress.last_id)
+    return int(hint or progress.last_id)
 
 
 @kernel

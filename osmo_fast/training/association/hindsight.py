@@ -25,11 +25,12 @@ from osmo_fast.training.association.teacher import UNKNOWN, Samples, centred, sc
 from osmo_fast.training.association.tuning import by_hand
 
 # Where training starts.
-FIRST = {"cut_odds": 2, "clear_margin": 3, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.5}
-FIRST |= {"unanimous_odds": 0, "given_odds": 0, "keep_odds": 1, "brief_odds": -1}
+FIRST = {"cut_odds": 1, "clear_margin": 2.5, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.8}
+FIRST |= {"adopt_iou": 0.6, "unanimous_odds": 0.5, "given_odds": 0.5, "keep_odds": 0, "brief_odds": -1.5}
 FIRST |= {"faint_odds": 1.2, "fill_odds": 1, "extend_odds": 0.7}
 REPAIRED = 0.35  # the share of the clips
 FADING_S, FALSE_WEIGHT = 1.0, 0.25  # an end is the object's that has most of the rows near it
+SURE_ODDS, SURE_SHARE = 4.0, 1.0  # of the links that are already clear, so few are taught again
 NEAR_S = 0.5  # a detection of no object is judged by that of a row this near
 ALIKE = 0.3  # the overlap from which a box should be like the true one
 
@@ -45,7 +46,8 @@ class OfflinePupil:
     def __init__(self, online: Model, clip: Clip, rng: Generator) -> None:
         tracked = tracked_by_another(clip, online, rng) if chance(rng, REPAIRED) else None
         table, self.shows = tracked or (clip.detections, clip.detections[:, ID].astype(np.int64))
-        self.clip, self.recording = clip, Recording(table, clip.fps, DEFAULTS, refines=bool(tracked), warns=False)
+        self.clip, self.rng = clip, rng
+        self.recording = Recording(table, clip.fps, DEFAULTS, refines=bool(tracked), warns=False)
         new_engine = partial(Engine, clip.fps, DEFAULTS, refines=bool(tracked), model=online)
         self.opinions = consult(self.recording, new_engine, None)
 
@@ -61,10 +63,11 @@ class OfflinePupil:
         links = zip(*(self._links(*each) for each in log[:-1]), strict=True)
         return [Samples(*map(np.concatenate, links)), self._boxes(*log[-1])]
 
-    def _links(self, rows: Rows, earlier: Ints, later: Ints, trace: Singles) -> Samples:
+    def _links(self, rows: Rows, earlier: Ints, later: Ints, odds: Floats, trace: Singles) -> Samples:
         times = rows.times(np.arange(len(rows.table)))
         one, other = _objects(earlier, rows.before, times, self.shows), _objects(later, rows.after, times, self.shows)
         asked = trace.any(axis=1) & ((one > 0) | (other > 0))
+        asked &= (abs(odds) < SURE_ODDS) | (self.rng.random(len(odds)) < SURE_SHARE)
         answers = (one == other)[asked].astype(np.float32)
         return Samples(trace[asked, : INPUTS[LINKING]], answers, np.zeros((len(answers), 2, 4), np.float32))
 
