@@ -29,7 +29,7 @@ figures: bench
 	$(BIN)/python -m benchmarks.papers 220 320 460 560
 	$(BIN)/python -m benchmarks.domains --held-out
 
-# Train osmo_fast/online/model.npz anew, on the public sequences in OSMO_DATA and on simulated footage.
+# Train the step's and the offline pass's model.npz anew, on the public sequences in OSMO_DATA and on simulated footage.
 OSMO_DATA ?= ../shared/data
 model: .venv/has-network
 	$(BIN)/python -m osmo_fast.training.association $(OSMO_DATA)

@@ -2,13 +2,17 @@
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from statistics import geometric_mean, mean
 
 from benchmarks.footage import DATA, cases
 from benchmarks.peers import best_peer
-from osmo_fast import evaluate, track
+from osmo_fast import Config, evaluate
+from osmo_fast.engine import Engine
+from osmo_fast.offline.passes import consult, settle
+from osmo_fast.sources import open_table
 from osmo_fast.training.association import public
-from osmo_fast.training.association.schooling import BRIEF, train
+from osmo_fast.training.association.schooling import offline_course, online_course, train
 
 FOLDS = 3
 
@@ -35,30 +39,39 @@ class Table:
         cells = (f"{hota:.1f}, {switches} |" for hota, switches in own)
         print(f"| {name} |", *cells, f"{lead:.1f} | {fewer:.2f} |", flush=True)
 
-    def rows(self, name, model_for):
-        self.row(name, lambda case: case.score(model=model_for(case)))
-        self.row("The same, no force", lambda case: case.score(model=model_for(case), attraction=False))
+    def rows(self, name, models_for):
+        """`models_for` gives a case's online and offline model."""
+        self.row(f"Online, {name}", lambda case: case.score(model=models_for(case)[0]))
+        self.row("The same, no force", lambda case: case.score(model=models_for(case)[0], attraction=False))
+        self.row(f"Offline, {name}", lambda case: evaluate(offline_tracks(case, *models_for(case)), case.truth))
+
+
+def offline_tracks(case, online, offline):
+    recording = open_table(case.detections, case.fps, None, None, None, Config())
+    opinions = consult(recording, partial(Engine, case.fps, recording.config, model=online), None)
+    return settle(recording, opinions, model=offline)
 
 
 def trained_without(cameras):
     kept = [[c for c in clips if public.camera_of(c.name) not in cameras] for clips in public.domains(DATA).values()]
-    return train([clips for clips in kept if clips], plan=BRIEF)
+    kept = [clips for clips in kept if clips]
+    online = train(online_course(brief=True), kept)
+    return online, train(offline_course(online, brief=True), kept)
 
 
 def print_held_out(table):
     cameras = list(dict.fromkeys(case.camera for case in cases()))
     models = [trained_without(cameras[fold::FOLDS]) for fold in range(FOLDS)]
-    table.rows("Sequences left out", lambda case: models[cameras.index(case.camera) % FOLDS])
+    table.rows("sequences left out", lambda case: models[cameras.index(case.camera) % FOLDS])
     models = {name: trained_without({case.camera for case in own}) for name, own in table.domains.items()}
-    table.rows("Domain left out", lambda case: models[case.domain])
+    table.rows("domain left out", lambda case: models[case.domain])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--held-out", action="store_true", help="also train the ten models for that")
+    parser.add_argument("--held-out", action="store_true", help="also train the twenty models for that")
     held_out, table = parser.parse_args().held_out, Table()
-    table.rows("As shipped", lambda _: None)
-    table.row("As shipped, offline", lambda case: evaluate(track(case.detections, case.fps), case.truth))
+    table.rows("as shipped", lambda _: (None, None))
     if held_out:
         print_held_out(table)
 

@@ -1,4 +1,4 @@
-"""A multi-object tracker for fixed cameras that keeps identities through occlusion, in microseconds a frame."""
+"""A multi-object tracker that keeps identities through occlusion, in microseconds a frame."""
 
 from osmo_fast._core import assign
 from osmo_fast.appearance import Network

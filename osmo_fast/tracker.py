@@ -28,7 +28,7 @@ _LAYOUT = "pass shape (N, 5 or 6): x1, y1, x2, y2, score[, class]"
 
 
 class Tracker:
-    """Follows the objects in one fixed camera's frames. It can be pickled and copied at any frame.
+    """Follows the objects in one camera's frames. It can be pickled and copied at any frame.
 
     Args:
         fps: Frames a second. Where timestamps are given, it serves only for steps that do not go forward.

@@ -160,9 +160,10 @@ def test_a_copy_goes_on_as_an_unbroken_run(duplicate, embeds):
     assert same(results, play.run(embed=again))
 
 
-def test_format_2_opens_whole():
-    """Never rewrite this file. It was saved while both walkers were behind the wall, in frames of half the size."""
-    tracker = pickle.loads((Path(__file__).parent / "saved" / "tracker-2.pickle").read_bytes())
+@pytest.mark.parametrize("version", [2, 3])
+def test_formats_with_looks_open_whole(version):
+    """Never rewrite these files. They were saved while both walkers were behind the wall, in frames of half the size."""
+    tracker = pickle.loads((Path(__file__).parent / "saved" / f"tracker-{version}.pickle").read_bytes())
     for number in range(39, 60):
         tracks = tracker.update(LANES.detections(number) / [2, 2, 2, 2, 1], LANES.frame(number)[::2, ::2])
     assert sorted(tracks[:, [4, 7]].tolist()) == [[1, 0], [2, 1]]

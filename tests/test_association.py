@@ -1,12 +1,15 @@
 """The shipped model on simulated footage, and the training that makes one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from osmo_fast.offline import model as offline
 from osmo_fast.online import features
 from osmo_fast.online.model import Model, trained
-from osmo_fast.training.association import teacher, tuning
-from osmo_fast.training.association.schooling import Round, train
+from osmo_fast.training.association import hindsight, teacher, tuning
+from osmo_fast.training.association.schooling import Round, offline_course, online_course, train
 from osmo_fast.training.association.simulation import KINDS, simulated
 
 LEAST_HOTA = {"road": 0, "driving": 0, "people": 0, "sports": 0, "belt": 0, "overhead": 0}
@@ -14,12 +17,14 @@ LEAST_HOTA = {"road": 0, "driving": 0, "people": 0, "sports": 0, "belt": 0, "ove
 
 def mean_hota(model, kind, clips=30):
     rng = np.random.default_rng(2027)
-    return np.mean([teacher.scores_of(simulated(kind, rng), model)["HOTA"] for _ in range(clips)])
+    pupil = (offline_course(trained()) if isinstance(model, offline.OfflineModel) else online_course()).pupil
+    return np.mean([pupil(simulated(kind, rng), rng).scores(model)["HOTA"] for _ in range(clips)])
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_hota_does_not_drop(kind):
-    assert mean_hota(trained(), kind) > LEAST_HOTA[kind]
+    assert mean_hota(trained(), kind) > LEAST_HOTA[kind][0]
+    assert mean_hota(offline.trained(), kind) > LEAST_HOTA[kind][1]
 
 
 def test_the_teacher_calls_close_pairs_right():
@@ -32,10 +37,15 @@ def test_the_teacher_calls_close_pairs_right():
 
 
 def test_training_learns_and_repeats_with_any_number_of_workers():
-    plan = Round(40, 200), Round(40, 300, 1)
-    one, other = (train([], 3, plan, workers=workers) for workers in (1, 2))
+    course = replace(online_course(), plan=(Round(40, 200), Round(40, 300, 1)))
+    one, other = (train(course, [], 3, workers) for workers in (1, 2))
     assert np.array_equal(one.networks, other.networks) and np.array_equal(one.tuning, other.tuning)
     assert mean_hota(one, "sports", 10) > mean_hota(tuning.untrained(), "sports", 10) + 5
+
+
+def test_the_offline_pass_learns():
+    model = train(replace(offline_course(trained()), plan=(Round(80, 400, 1),)), [], workers=1)
+    assert mean_hota(model, "people", 10) > mean_hota(hindsight.untrained(), "people", 10) + 2
 
 
 def test_a_model_for_other_features_is_refused(tmp_path):

@@ -122,7 +122,9 @@ def test_a_network_is_three_layers_on_squashed_features(network):
         engine._head["features"] = row
         read = np.sign(row) * np.interp(1 + abs(row), 2.0**powers, powers)
         hidden = (first[0] + read[:inputs] @ first[1 : 1 + inputs]).clip(0)
-        expected = weights[LAST_LAYER] + (second[0] + hidden @ second[1:]).clip(0) @ weights[LAST_LAYER:FIRST_LAYER:16][1:]
+        expected = (
+            weights[LAST_LAYER] + (second[0] + hidden @ second[1:]).clip(0) @ weights[LAST_LAYER:FIRST_LAYER:16][1:]
+        )
         assert log_odds(engine.buffer, network, engine.tracks[0], 0) == pytest.approx(expected, rel=1e-4, abs=1e-3)
 
 

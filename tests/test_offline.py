@@ -11,6 +11,9 @@ from osmo_fast import Config, Scene, evaluate, refine, track
 from osmo_fast.io.mot import check_unique_ids
 from osmo_fast.io.video import Video
 from osmo_fast.offline import smoothing, starts, viewing
+from osmo_fast.offline.adopting import adopt
+from osmo_fast.offline.rows import Rows
+from osmo_fast.online.records import REMARK
 from tests import yard
 from tests.scenes import needs_data
 from tests.street import FPS as STREET_FPS
@@ -44,23 +47,66 @@ def test_smoothing_brings_boxes_closer_to_the_truth():
     assert (track(noisy, 30)[:, 2:6] - truth[:, 2:6]).std() < 1
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 60])
-def test_the_smoother_solves_its_equations(count):
-    rng = np.random.default_rng(count)
-    values, weights, prices = (
-        rng.normal(size=(count, 4)),
-        rng.random(count) * (np.arange(count) % 7 < 4),
-        rng.random((4, 5)),
+@pytest.mark.parametrize("count", [1, 2, 3, 5, 60])
+def test_the_smoothers_are_least_squares(count):
+    rng, frames, smooth = np.random.default_rng(count), np.zeros(count, smoothing.FRAME), smoothing.smooth
+    seen, dt = np.arange(count) % 7 < 4, rng.uniform(0.02, 0.2, count)
+    values, noise = rng.normal(size=count), rng.uniform(1, 5, count)
+    frames["row"], frames["dt"], frames["box"]["y"], frames["noise"] = seen - 1, dt, values, noise
+    numba.njit(lambda *given: smooth(*given))(frames, count)
+    at = frames["at"]
+    np.testing.assert_allclose(at["raw"]["y"], np.interp(dt.cumsum(), dt.cumsum()[seen], values[seen]), atol=1e-6)
+    for n, name in enumerate(at.dtype.names[1:], 1):
+        precision, wanted = np.zeros((2 * count, 2 * count)), np.zeros(2 * count)  # each frame's place and speed
+        precision[::2, ::2], wanted[::2] = np.diag(seen / noise), seen * values / noise
+        precision[1, 1] += 1 / smoothing.FIRST_SPEED_VAR[n]
+        for k, t in enumerate(dt[1:]):
+            gained = smoothing.TURNING[n] * np.array([[t**3 / 3, t**2 / 2], [t**2 / 2, t]])
+            change = np.array([[-1, -t, 1, 0], [0, -1, 0, 1]])
+            weight = np.linalg.inv(gained + np.diag([smoothing.WANDER[n] * t, 0]))
+            precision[2 * k : 2 * k + 4, 2 * k : 2 * k + 4] += change.T @ weight @ change
+        np.testing.assert_allclose(at[name]["y"], np.linalg.solve(precision, wanted)[::2], atol=1e-4)
+
+
+def test_smoothing_follows_timestamps():
+    times = np.random.default_rng(0).choice([0.02, 0.05, 0.3], 150).cumsum()
+    table = line(range(1, 151))
+    table[:, 2] = 120 * times
+    rows = track(table, 30, timestamps=times)
+    assert len(rows) == 150 and abs(rows[:, 2] - table[:, 2]).max() < 1
+
+
+def test_boxes_follow_one_that_darts_and_grows():
+    table = line(range(1, 101), speed=0)
+    table[:, 2], table[:, 4] = 300 + 60 * np.sin(table[:, 0] / 4), 80 + 40 * np.sin(table[:, 0] / 5)
+    rows = track(table, 15)
+    assert ids(rows) == [1] and abs(rows[:, 2:6] - table[:, 2:6]).max() < 10
+
+
+def test_frames_far_apart_are_linked_whatever_the_stated_rate():
+    rows = track(line(range(1, 21), speed=0), 30, timestamps=20.0 * np.arange(20))
+    assert ids(rows) == [1] and len(rows) == 20
+
+
+def test_faint_detections_carry_a_track_further():
+    table = np.vstack([line(range(1, 41), score=0.3), line(range(41, 100)), line(range(100, 140), score=0.3)])
+    rows = track(table, 30)
+    assert ids(rows) == [1] and (rows[:, 8] >= 0).sum() > 130
+
+
+def test_unused_detections_are_adopted_once():
+    table = np.vstack([line(range(1, 21), 1), line(range(1, 21), 1, 103), line(range(1, 21), 1, 900)])
+    table, remarks = table[np.argsort(table[:, 0], kind="stable")], np.zeros(60, REMARK)
+    after, before = np.full((2, 60), -1, np.int32)
+    remarks["admitted"], after[15], before[36], first = True, 36, 15, np.array([15, 16], np.int32)
+    looks, odds = np.empty((0, 0), np.float32), np.zeros(60, np.float32)
+    adopt(Rows(table, remarks, remarks, looks, np.empty(0), 0, 0.04, after, before, odds), first, 0.6)
+    assert (
+        first.tolist() == [0, 1]
+        and (after[2::3] == -1).all()
+        and (before[after[after >= 0]] == np.flatnonzero(after >= 0)).all()
     )
-    work = np.zeros((count + 4, smoothing.WORK_COLUMNS))
-    work[2:-2, :4], work[2:-2, smoothing.WEIGHT] = values, weights
-    smooth = smoothing.smooth
-    numba.njit(lambda *given: smooth(*given))(work, count, prices.copy())
-    once, twice = (np.diff(np.eye(count), n, axis=0) for n in (1, 2))
-    for column, (bending, moving, in_gap) in enumerate(prices[:, :3]):
-        speed_prices = np.where(weights[1:] * weights[:-1] > 0, moving, in_gap)
-        matrix = np.diag(weights) + bending * twice.T @ twice + once.T @ (speed_prices[:, None] * once)
-        np.testing.assert_allclose(work[2:-2, column], np.linalg.solve(matrix, weights * values[:, column]), atol=1e-9)
+    assert after[:57:3].tolist() == list(range(3, 60, 3)) and after[1:57:3].tolist() == list(range(4, 60, 3))
 
 
 def test_a_ghost_is_dropped_but_not_what_the_recording_cut_short():

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import supervision
 
 from benchmarks.crowds import as_table, crowd
 from benchmarks.repairs import published
@@ -158,6 +159,33 @@ def test_no_tracks(nothing):
 def test_bad_tracks_are_named(tracks, message):
     with pytest.raises(ValueError, match=message):
         Refiner(30).update(tracks)
+
+
+def test_a_frame_that_has_no_ids_yet_counts_as_detections():
+    refiner, corners = Refiner(30), [100, 100, 140, 200]
+    assert not len(refiner.update([[*corners, 0.8, 2]]))
+    assert not len(refiner.update(supervision.Detections(np.array([corners], float))))
+    assert refiner.update([[*corners, 4, 0.8, 2]])[:, 4].tolist() == [4]
+    assert refiner.update([[*corners, 0.8, 2]])[:, 4:7].tolist() == [[4, 0.8, 2]]
+
+
+@pytest.mark.parametrize("delay", [1, 3, 9])
+def test_the_other_tracker_names_an_object_that_was_detected_first(delay):
+    refiner = Refiner(25)
+    for frame in range(20):
+        corners = [100 + frame, 100, 140 + frame, 200]
+        given = [[*corners, 5]] * (frame >= delay)
+        tracks = refiner.update(given, detections=[[*corners, 0.9]], embeddings=np.ones((len(given) + 1, 8)))
+        assert tracks[:, :5].tolist() == given
+
+
+@pytest.mark.parametrize("online", [False, True])
+@pytest.mark.parametrize("since", [10, 20, 30])
+def test_a_refined_table_can_be_refined_again(online, since):
+    leaper = [[frame, 3, 100 + 600 * (frame >= 20), 100, 40, 100, 1] for frame in range(1, 60)]
+    rows = refine(leaper + [[frame, 10**6, 300, 500, 40, 100, 1] for frame in range(since, 60)], 25, online=online)
+    for table in rows, refine(rows[:, :7], 25, online=online):
+        assert len(np.unique(table[:, :2], axis=0)) == len(table) and len(np.unique(table[:, 1])) == 3
 
 
 def test_bad_tables_are_named():

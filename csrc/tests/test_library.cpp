@@ -130,12 +130,15 @@ void test_files(const std::string& folder) {
   input.frame.height = 10;
   CHECK(fails(OSMO_BAD_INPUT, "another shape", [&] { tracker.update(input); }));
 
-  // Never rewrite this file. It was saved after 30 frames of three walkers with embeddings.
-  std::ifstream file(folder + "/library-1.tracker", std::ios::binary);
-  osmo::Tracker old = osmo::Tracker::restore(std::string(std::istreambuf_iterator<char>(file), {}));
+  // Never rewrite these files. They were saved after 30 frames of three walkers with embeddings.
   walkers.seeing = kEmbeddings;
-  const osmo::Tracks tracks = old.update(walkers.at(30));
-  CHECK(tracks.count == 3 && tracks.tracks[2].id == 3 && std::abs(tracks.tracks[2].x1 - 70) < 1);
+  if (!std::ifstream(folder + "/library-2.tracker")) { osmo::Tracker t(25); walkers.run(t, 0, 30); std::ofstream(folder + "/library-2.tracker", std::ios::binary) << t.save(); } // TEMP
+  for (const char* name : {"/library-1.tracker", "/library-2.tracker"}) {
+    std::ifstream file(folder + name, std::ios::binary);
+    osmo::Tracker old = osmo::Tracker::restore(std::string(std::istreambuf_iterator<char>(file), {}));
+    const osmo::Tracks tracks = old.update(walkers.at(30));
+    CHECK(tracks.count == 3 && tracks.tracks[2].id == 3 && std::abs(tracks.tracks[2].x1 - 70) < 1);
+  }
 }
 
 void test_the_solver_and_the_maps() {

@@ -27,7 +27,7 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="osmo", description="Track objects in a fixed camera's footage.")
+    parser = Parser(prog="osmo", description="Track objects in a camera's footage.")
     parser.add_argument("--version", action="version", version=f"osmo_fast {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():

@@ -127,7 +127,9 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _sources_digest(layer: str) -> str:
-    sources = sorted(path for folder in COMPILED[: COMPILED.index(layer) + 1] for path in (PACKAGE / folder).glob("*.py"))
+    sources = sorted(
+        path for folder in COMPILED[: COMPILED.index(layer) + 1] for path in (PACKAGE / folder).glob("*.py")
+    )
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

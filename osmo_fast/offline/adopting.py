@@ -37,7 +37,9 @@ def _expected(rows: Rows, row: int, goal: int, time_s: float) -> Vector:
     box = box_of(rows, row)
     if goal == NONE:
         return box
-    return box + (box_of(rows, goal) - box) * ((time_s - time_of(rows, row)) / (time_of(rows, goal) - time_of(rows, row)))
+    return box + (box_of(rows, goal) - box) * (
+        (time_s - time_of(rows, row)) / (time_of(rows, goal) - time_of(rows, row))
+    )
 
 
 @routine

@@ -38,8 +38,13 @@ from osmo_fast.online.step import BUFFER, TABLE
 FIRST_ROW, LAST_ROW, FIRST_FRAME, LENGTH, PLACE, CHAIN = range(6)
 TRACE_BOXES = INPUTS[BOXING]  # where a traced row goes on with the four smoothers' boxes
 LONGEST_STEP_S = 5.0  # the smoothers tell no longer ones apart
-CLEAR_S, CLEAR_ROWS, CROWDED = 0.3, 3, 0.5  # a chain of good scores that lasts so long, and is less inside others, stays
+CLEAR_S, CLEAR_ROWS, CROWDED = (
+    0.3,
+    3,
+    0.5,
+)  # a chain of good scores that lasts so long, and is less inside others, stays
 BRIEF_S = 0.5
+CALM_S = 0.25  # while good boxes follow each other, and no pass doubts them, one judgement holds for so long
 _smoothed, _agile = shuffler(*range(4, 16)), shuffler(4, 5, 6, 7)
 _level, _steady = shuffler(8, 9, 10, 11), shuffler(12, 13, 14, 15)
 
@@ -62,7 +67,10 @@ def _describe_chain(out: Record, rows: Rows, first: int, tally: Record) -> tuple
     table, way = rows.table, (box_of(rows, last) - box_of(rows, first)) * per_unit_of(box_of(rows, first))
     out.rows, out.duration = lesser(count, 300.0), 10.0 * lesser(time_of(rows, last) - time_of(rows, first), 10.0)
     out.confidence, out.inside, out.twin, out.passes = confidence / count, inside / count, twin / count, passes / count
-    out.recall, out.travel = count / (table[last, 0] - table[first, 0] + 1.0), 3.0 * lesser(math.hypot(way[0], way[1]), 3.0)
+    out.recall, out.travel = (
+        count / (table[last, 0] - table[first, 0] + 1.0),
+        3.0 * lesser(math.hypot(way[0], way[1]), 3.0),
+    )
     out.cut_short = table[first, 0] == table[0, 0] or table[last, 0] == table[-1, 0]
     return last, count
 
@@ -121,6 +129,24 @@ def _describe_row(out: Record, rows: Rows, row: int) -> None:
 
 
 @kernel
+def _describe_place(state: State, out: Record, frames: Records, n: int, box: Vector) -> None:
+    way, scratch = (
+        abs(load4(frames[n].at.steady) - load4(frames[max(n - 1, 0)].at.steady)) / sides(box),
+        state.tracks[0],
+    )
+    store(scratch.box, box)
+    out.speed, out.margin = (
+        3.0 * (way[0] + way[1]) / (frames[n].dt + 1e-9),
+        10.0 * margin(state.statistics[0], scratch.box),
+    )
+
+
+@kernel
+def _is_calm(state: State, rows: Rows, row: int) -> bool:
+    return bool(rows.forward[row].confidence >= state.settings[0].start_score and not total(distrust_of(rows, row)))
+
+
+@kernel
 def _weights(judge: Judge, first: int) -> Vector:
     outputs = judge.activations
     roots = vector((outputs[first], outputs[first + 1], outputs[first + 2], outputs[first + 3]))
@@ -169,6 +195,7 @@ def _write_stretch(
     for n in range(count):
         if frames[n].row != NONE:
             rough, seen = rough + least(abs(_offsets(frames[n], origin)[1]), 0.3), seen + 1.0
+    odds, judged_until_s = 0.0, -math.inf
     store(out.rough, _smoothed(rough * (50.0 / seen)))
     for n in range(count):
         row, number, frame = frames[n].row, places[signed(stretch[PLACE]) + n], stretch[FIRST_FRAME] + n
@@ -176,16 +203,16 @@ def _write_stretch(
         if row != NONE:
             later, score = NONE if row == stretch[LAST_ROW] else signed(rows.after[row]), rows.table[row, 6]
         raw, off = _offsets(frames[n], origin)
-        store(out.off, _smoothed(30.0 * abs(off)))
-        _describe_row(out.row, rows, row)
-        _describe_gap(out, rows, row if earlier == later else earlier, later, frame)
-        beside, time_s = frames[min(max(n, 1), count - 1)], time_at(rows, frame)
-        way = abs(load4(beside.at.steady) - load4(frames[max(n - 1, 0)].at.steady)) / sides(raw)
-        store(tally.box, raw + sides(raw) * _steady(off))
-        out.row.speed = 3.0 * (way[0] + way[1]) / (beside.dt + 1e-9)
-        out.row.margin = 10.0 * margin(state.statistics[0], tally.box)
-        out.row.from_end = 10.0 * clip(lesser(time_s - time_of(rows, first), time_of(rows, last) - time_s), 0.0, 3.0)
-        odds = log_odds(judge, BOXING, number)
+        time_s = time_at(rows, frame)
+        calm = row != NONE and later != NONE and frames[n + 1].row == later and _is_calm(state, rows, row)
+        if not (calm and time_s < judged_until_s) or len(judge.trace):
+            store(out.off, _smoothed(30.0 * abs(off)))
+            _describe_row(out.row, rows, row)
+            _describe_gap(out, rows, row if earlier == later else earlier, later, frame)
+            _describe_place(state, out.row, frames, min(max(n, 1), count - 1), raw + sides(raw) * _steady(off))
+            out.row.from_end = 10.0 * clip(lesser(time_s - time_of(rows, first), time_of(rows, last) - time_s), 0, 3)
+            odds = log_odds(judge, BOXING, number)
+            judged_until_s = time_s + CALM_S * (calm and not out.gap.beyond and out.far.frames == 1)
         box = _blend(judge, raw, off)
         for lane in range(16 * (len(judge.trace) > 0)):
             judge.trace[number, TRACE_BOXES + lane] = raw[lane] if lane < 4 else off[lane]

@@ -80,7 +80,9 @@ def _merge_twins(rows: Rows, runs: Numbers, row: int) -> None:
 
 
 @entry(ROWS, NUMBER_TABLE, NUMBER_TABLE, FLAGS, types.float64, types.float64, TRACKLETS)
-def _cut(rows: Rows, runs: Numbers, latest: Numbers, breaks: Flags, longest_gap_s: float, least_odds: float, found: Tracklets) -> int:
+def _cut(
+    rows: Rows, runs: Numbers, latest: Numbers, breaks: Flags, longest_gap_s: float, least_odds: float, found: Tracklets
+) -> int:
     """`runs` is (N, OPINIONS), and `latest` holds each run's latest tracklet."""
     count = 0
     for row in range(len(runs)):

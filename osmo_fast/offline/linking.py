@@ -19,7 +19,7 @@ from osmo_fast.offline.starts import sort_starts
 
 # A round looks so many doubtful gaps ahead, and makes the links that beat their rivals, and no link, by this share of
 # `clear_margin`. The longer chains then have surer motion and looks for the next.
-ROUNDS = (1.0, 1.0), (1.0, 0.5), (4.0, 0.5), (math.inf, 0.4), (math.inf, 0.0), (math.inf, 0.0)
+ROUNDS = (1.0, 1.0), (1.0, 0.4), (4.0, 0.5), (math.inf, 0.4), (math.inf, 0.0), (math.inf, 0.0)
 PRIOR_LINKS = 5.0  # of which half were shared
 
 

@@ -32,7 +32,10 @@ def find_breaks(engine: Engine, rows: Rows, tracklets: Tracklets) -> Flags:
     _find()(engine.buffer, rows, tracklets.first, flags)
     found = np.flatnonzero(flags)
     times = rows.times(found)
-    begun, ended = rows.times(tracklets.first).searchsorted(times), np.sort(rows.times(tracklets.last)).searchsorted(times)
+    begun, ended = (
+        rows.times(tracklets.first).searchsorted(times),
+        np.sort(rows.times(tracklets.last)).searchsorted(times),
+    )
     together = times.searchsorted(times + AT_ONCE_S) - times.searchsorted(times - AT_ONCE_S)
     flags[found[together > np.maximum(2, (begun - ended) // 2)]] = False
     return flags

@@ -51,7 +51,11 @@ def smooth(frames: Records, count: int) -> None:
             noise, off = for_all(load4(frame.noise)), for_all(load4(frame.box)) - at
             inverse = 1.0 / (var + noise)
             at, speed = at + var * inverse * off, speed + cov * inverse * off
-            var, cov, speed_var = var * inverse * noise, cov * inverse * noise, most(speed_var - cov * inverse * cov, 0.0)
+            var, cov, speed_var = (
+                var * inverse * noise,
+                cov * inverse * noise,
+                most(speed_var - cov * inverse * cov, 0.0),
+            )
     pull = speed_pull = none  # what the later boxes say, as a gradient
     for n in range(count - 1, -1, -1):
         frame = frames[n]

@@ -29,8 +29,8 @@ FIRST = {"cut_odds": 1, "clear_margin": 2.5, "smooth_doubt": 10, "smooth_distrus
 FIRST |= {"adopt_iou": 0.6, "unanimous_odds": 0.5, "given_odds": 0.5, "keep_odds": 0, "brief_odds": -1.5}
 FIRST |= {"faint_odds": 1.2, "fill_odds": 1, "extend_odds": 0.7}
 REPAIRED = 0.35  # the share of the clips
-FADING_S, FALSE_WEIGHT = 1.0, 0.25  # an end is the object's that has most of the rows near it
-SURE_ODDS, SURE_SHARE = 4.0, 1.0  # of the links that are already clear, so few are taught again
+FADING_S, FALSE_WEIGHT = 1.5, 0.25  # an end is the object's that has most of the rows near it
+SURE_ODDS, SURE_SHARE = 4.0, 0.2  # of the links that are already clear, so few are taught again
 NEAR_S = 0.5  # a detection of no object is judged by that of a row this near
 ALIKE = 0.3  # the overlap from which a box should be like the true one
 
@@ -59,7 +59,9 @@ class OfflinePupil:
         settle(self.recording, self.opinions, model=model, log=log)
         if not log:
             nothing = partial(np.empty, dtype=np.float32)
-            return [Samples(nothing((0, n)), nothing(0), nothing((0, k, 4))) for n, k in zip(INPUTS, (2, 5), strict=True)]
+            return [
+                Samples(nothing((0, n)), nothing(0), nothing((0, k, 4))) for n, k in zip(INPUTS, (2, 5), strict=True)
+            ]
         links = zip(*(self._links(*each) for each in log[:-1]), strict=True)
         return [Samples(*map(np.concatenate, links)), self._boxes(*log[-1])]
 

@@ -44,14 +44,20 @@ class Course(Generic[M]):
 
 def online_course(brief: bool = False) -> Course[Model]:
     """A brief course is for comparing, where many models are needed."""
-    plan = Round(200, 600), Round(600, 2000, 20), Round(2000, 6000, 50), Round(3000, 12_000, 100), Round(5000, 30_000, 150)
+    plan = (
+        Round(200, 600),
+        Round(600, 2000, 20),
+        Round(2000, 6000, 50),
+        Round(3000, 12_000, 100),
+        Round(5000, 30_000, 150),
+    )
     return Course(tuning.untrained(), teacher.OnlinePupil, (500, 200, 300), (6.0, 0.1), plan[: 3 if brief else None])
 
 
 def offline_course(online: Model, brief: bool = False) -> Course[OfflineModel]:
-    plan = Round(300, 1000), Round(1500, 5000, 10), Round(4000, 20_000, 30)
+    plan = Round(300, 1000), Round(1500, 5000, 10), Round(4000, 15_000, 15), Round(7000, 40_000, 40)
     pupil = partial(hindsight.OfflinePupil, online)
-    return Course(hindsight.untrained(), pupil, (300, 300), (20.0, 0.03), plan[: 2 if brief else None])
+    return Course(hindsight.untrained(), pupil, (250, 150), (10.0, 0.03), plan[: 2 if brief else None])
 
 
 _domains: list[list[Clip]] = []  # in a worker

@@ -62,7 +62,9 @@ class OnlinePupil:
         return lessons(self.clip, model)
 
     def scores(self, model: Model) -> dict[str, float]:
-        return scores_of(self.clip, Engine(self.clip.fps, DEFAULTS, model=model).run(self.clip.detections, np.empty(0), 0)[0])
+        return scores_of(
+            self.clip, Engine(self.clip.fps, DEFAULTS, model=model).run(self.clip.detections, np.empty(0), 0)[0]
+        )
 
 
 def scores_of(clip: Clip, tracks: Floats) -> dict[str, float]:
