@@ -1,34 +1,38 @@
-"""Fit the constants that only a scene, pixels, repair or the offline pass bring into play, and print them.
+"""Fit the constants that only a scene, pixels or repair bring into play, and print them.
 
 It climbs as the step's own training does, on one clip at a time. Each kind of clip counts alike.
 """
 
 import argparse
 from functools import cache, partial
-from multiprocessing import Pool
+from multiprocessing import get_context
 
 import numpy as np
 
-from benchmarks.filmed import both_ways, filmed_pillars
-from benchmarks.footage import cases, walkers
+from benchmarks.filmed import filmed, filmed_pillars
+from benchmarks.footage import cases
 from benchmarks.pillars import crossings, pillar_clips
-from benchmarks.repairs import Clip, bytetracked, published
+from benchmarks.repairs import Clip, published, tracked_by
 from osmo_fast import evaluate
 from osmo_fast.offline.constants import Offline
 from osmo_fast.online.constants import Constants
-from osmo_fast.training.association import public
 from osmo_fast.training.association.evolution import SPREAD, climb, slope
+from osmo_fast.training.association.tuning import FREE_SWITCHES, SWITCH_PRICE
 
 CLIPS = 24  # in a step
-SWITCH_PRICE, KEPT_WORTH = 2.0, 15.0  # in HOTA or IDF1: for e times as many, and for keeping all ids at obstacles
+KEPT_WORTH = 25.0  # in HOTA or IDF1, for keeping all ids at obstacles
 
 
 @cache
 def kinds(offline):
-    repairs = [*published(), *(clip.backwards() for clip in published())]
-    found = [repairs, repairs, list(map(bytetracked, walkers())), list(map(Clip, both_ways()))]
-    found += [list(map(Clip, filmed_pillars(range(2))))] * 2 + [[Clip(case, pixels=False) for case in pillar_clips()]]
-    return found + [[Clip(case, pixels=False) for case in cases(name)] for name in public.DOMAINS if offline]
+    """Footage with video, and published results, serve only backwards or behind obstacles: forwards they are scored."""
+    repairs = [clip.backwards() for clip in published()]
+    pillars = list(map(Clip, filmed_pillars(range(2))))
+    found = [repairs, repairs, [Clip(case.backwards()) for case in filmed()], pillars, pillars]
+    found.append([Clip(case, pixels=False) for case in pillar_clips()])
+    if not offline:
+        found += [[tracked_by(peer, case.backwards()) for case in cases()] for peer in ("ByteTrack", "OC-SORT")]
+    return found
 
 
 def moved(start, way):
@@ -41,7 +45,7 @@ def worth(clip, constants):
     scores = evaluate(rows, clip.case.truth)
     kept, total = crossings(clip.case, rows) if clip.case.scene else (0, 1)
     quality = scores["HOTA" if clip.tracks is None else "IDF1"] + KEPT_WORTH * kept / max(total, 1)
-    return quality - SWITCH_PRICE * np.log(3 + scores["IDSW"])
+    return quality - SWITCH_PRICE * np.log(FREE_SWITCHES + scores["IDSW"])
 
 
 def slope_on_a_clip(start, way, seed):
@@ -60,7 +64,7 @@ def main():
     for clips in kinds(options.offline):  # once, not in each worker
         for clip in clips:
             worth(clip, start)
-    with Pool() as pool:
+    with get_context("fork").Pool() as pool:
 
         def slopes(way, step):
             return pool.map(partial(slope_on_a_clip, start, way), [(step, n) for n in range(CLIPS)], chunksize=1)

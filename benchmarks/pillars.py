@@ -96,6 +96,6 @@ def score_clips(clips, constants=Constants(), tracks=None):  # noqa: B008
     """The mean HOTA and IDF1, and the totals of switches, of crossings and of those that kept their id."""
     tracks = tracks or [clip.track(constants) for clip in clips]
     scores = [evaluate(rows, clip.truth) for rows, clip in zip(tracks, clips, strict=True)]
-    kept, total = np.sum(list(map(crossings, clips, tracks)), axis=0)
+    kept, total = np.sum(list(map(crossings, clips, tracks, strict=False)), axis=0)
     means = {name: np.mean([score[name] for score in scores]) for name in ("HOTA", "IDF1")}
     return means | {"IDSW": sum(score["IDSW"] for score in scores), "kept": kept, "crossings": total}

@@ -85,9 +85,11 @@ def published(spans=()):
     return found
 
 
-def bytetracked(case):
-    """ByteTrack's result on a case, to be repaired with no detections."""
+def tracked_by(peer, case):
+    """A peer's result on a case, to be repaired with no detections."""
     from benchmarks.peers import peer_tracks  # here, since the tests lack the peers
 
-    tracks = peer_tracks(case, "ByteTrack")
-    return Clip(replace(case, detector=f"{case.detector}, ByteTrack", detections=case.detections[:0]), tracks)
+    tracks = peer_tracks(case, peer)
+    return Clip(
+        replace(case, detector=f"{case.detector}, {peer}", detections=case.detections[:0]), tracks, pixels=False
+    )

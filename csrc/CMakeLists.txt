@@ -71,7 +71,7 @@ if(OSMO_PYTHON_MODULE OR OSMO_TESTS)
 endif()
 
 if(OSMO_PYTHON_MODULE)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.15 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core python/module.cpp python/maps.cpp python/colour.cpp python/motion.cpp)
   target_link_libraries(_core PRIVATE osmo_cuda)

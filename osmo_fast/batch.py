@@ -63,7 +63,7 @@ class Record:
         """What the finished work said of itself, or None if it is not finished."""
         try:
             return str(json.loads(self._path.read_bytes())[_digest(self._given, self._outputs)])
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
 
     def finish(self, account: str) -> None:

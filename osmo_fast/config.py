@@ -80,7 +80,7 @@ def check_size(size: tuple[int, int]) -> tuple[int, int]:
 def _checked_range(given: tuple[float, float]) -> tuple[float, float]:
     try:
         low, high = map(float, given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         low = high = math.nan
     if not 1e-300 < high - low < math.inf:
         raise ValueError(f"`score_range` is {given!r}; pass (low, high), both finite, with low below high")

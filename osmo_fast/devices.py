@@ -32,7 +32,7 @@ def gpu_of(device: str, needed: bool = True) -> int:
     return CPU if problem else number
 
 
-def torch_device(device: str) -> "torch.device":
+def torch_device(device: str) -> torch.device:
     import torch  # here, so that only a network imports it
 
     check_device(device)

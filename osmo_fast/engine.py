@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from osmo_fast.arrays import Bytes, Floats, Ints, Record, Records, Seen, Singles
 from osmo_fast.config import FPS_LIMITS, Config, check_number
@@ -168,7 +169,7 @@ class Engine:
 
     def label(
         self, rows: Floats, times: Floats, first_timed: int, seen: Seen | None, backwards: bool
-    ) -> tuple[Records, Ints, int]:
+    ) -> tuple[Records, NDArray[np.int32], int]:
         """The same with no regard to any ids that the rows have, for their remarks and each serial's id."""
         self._head["settings"]["refines"] = False
         remarks, ids = np.zeros(len(rows), REMARK), np.zeros(len(rows) + 1, np.int32)
@@ -223,7 +224,7 @@ class Engine:
         return {"fps": self.fps, "refines": self.refines, "config": asdict(self.config), "scene": scene, **records}
 
     @classmethod
-    def restore(cls, saved: dict[str, Any]) -> "Engine":
+    def restore(cls, saved: dict[str, Any]) -> Engine:
         """Open what `save` returned, in this format."""
         engine = cls(
             saved["fps"],

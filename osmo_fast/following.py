@@ -39,7 +39,7 @@ def follow(
     appearance: Appearance = "color",
     config: Config = DEFAULTS,
     device: str = "auto",
-) -> Generator[Moment, None, None]:
+) -> Generator[Moment]:
     """Yield a `Moment` for each frame. A live source goes on, through breaks, until you stop asking.
 
     Args:

@@ -3,14 +3,12 @@
 import sys
 from collections.abc import Iterable
 from contextvars import ContextVar
-from typing import TypeVar
 
-T = TypeVar("T")
 PATIENCE_S = 0.5  # shorter work shows none
 SHOWN = ContextVar("shown", default=True)
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None, unit: str = "frame") -> Iterable[T]:
+def progress[T](items: Iterable[T], label: str, total: int | None = None, unit: str = "frame") -> Iterable[T]:
     """Show how far `items` have come, if standard error is a terminal."""
     if not SHOWN.get() or sys.stderr is None or not sys.stderr.isatty():
         return items

@@ -33,13 +33,13 @@ class Recording:
     config: Config  # with the scale of the rows' scores
     path: Path | None = None
     size: tuple[int, int] | None = None  # as the caller or the video gives it
-    video: "Video | None" = None
+    video: Video | None = None
     timestamps: ArrayLike | None = None
     refines: bool = False  # whether the rows are another tracker's, with any of its detections among them
     order: Ints | None = None  # each row's place in the caller's table, if that was in another order
     warns: bool = True  # of bad rows and odd scores
 
-    def require_video(self, user: str = "the network") -> "Video":
+    def require_video(self, user: str = "the network") -> Video:
         if self.video is None:
             raise ValueError(f"{user} needs pixels; pass the `video` (--video)")
         return self.video
@@ -127,9 +127,7 @@ class Recording:
             return times, first
         raise ValueError(f"`timestamps` has shape {times.shape}; pass one for each frame from {origin} to {last}")
 
-    def frames(
-        self, step: int, size: tuple[int, int], first: int | None = None
-    ) -> Generator[tuple[int, Bytes], None, None]:
+    def frames(self, step: int, size: tuple[int, int], first: int | None = None) -> Generator[tuple[int, Bytes]]:
         """Yield every `step`-th frame that the rows span, with its number. The video starts at 1, or 0 if they do."""
         assert self.video is not None
         wanted = range(self.first_frame if first is None else first, self.last_frame + 1, step)

@@ -69,7 +69,7 @@ class Sight:
         return {"appearance": appearance, "device": self.device, "embedded": self.embedded, "model": model}
 
     @classmethod
-    def restore(cls, engine: Engine, saved: dict[str, Any]) -> "Sight":
+    def restore(cls, engine: Engine, saved: dict[str, Any]) -> Sight:
         given = saved["appearance"]
         sight = cls(engine, Network(**given) if isinstance(given, dict) else given, saved["device"])
         sight.embedded = saved["embedded"]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def open_table(
     table: Table,
     fps: float | None,
-    video: "str | PathLike[str] | Video | None",
+    video: str | PathLike[str] | Video | None,
     size: tuple[int, int] | None,
     timestamps: ArrayLike | None,
     config: Config,
@@ -95,7 +95,7 @@ def check_footage_alone(video: object, size: object) -> None:
         raise ValueError("the source is itself a video; leave out `video` and `size` (--video, --size)")
 
 
-def _open_video(video: "str | PathLike[str] | Video | None", fps: float | None) -> "Video | None":
+def _open_video(video: str | PathLike[str] | Video | None, fps: float | None) -> Video | None:
     if not isinstance(video, str | PathLike):
         return video
     from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
@@ -103,7 +103,7 @@ def _open_video(video: "str | PathLike[str] | Video | None", fps: float | None) 
     return Video(video, fps)
 
 
-def _video_times(video: "Video", rows: Floats) -> Floats:
+def _video_times(video: Video, rows: Floats) -> Floats:
     assert video.uneven_times is not None
     origin, last = min(int(rows[:, 0].min()), 1), int(rows[:, 0].max())
     if last - origin >= 2 * len(video.uneven_times):  # nearer the end, decoding has the last word

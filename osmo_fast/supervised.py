@@ -1,6 +1,6 @@
 """`supervision.Detections` in and out. They are known by their attributes, so that library is never imported."""
 
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,9 +15,6 @@ class Detections(Protocol):
     tracker_id: Any
 
     def __getitem__(self, index: Any) -> Any: ...
-
-
-D = TypeVar("D", bound=Detections)
 
 
 def is_supervised(given: object) -> bool:

@@ -19,7 +19,7 @@ from osmo_fast.online.intake import HINT
 from osmo_fast.online.step import step
 from osmo_fast.scene.model import Scene, as_scene
 from osmo_fast.sight import Sight
-from osmo_fast.supervised import D, is_supervised, named, rows_of
+from osmo_fast.supervised import Detections, is_supervised, named, rows_of
 
 Given = ArrayLike | None
 _FLOAT64 = np.dtype(np.float64)
@@ -74,7 +74,7 @@ class Tracker:
         return self._engine.scene
 
     @overload
-    def update(
+    def update[D: Detections](
         self, detections: D, frame: Given = None, timestamp: float | None = None, embeddings: Given = None
     ) -> D: ...
 

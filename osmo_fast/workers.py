@@ -8,12 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from importlib.util import find_spec
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from osmo_fast import progress
 
-J = TypeVar("J")
-R = TypeVar("R")
 TRIES = 2  # for a job whose worker is lost
 TIDYING_S = 10.0  # for a stopped worker to remove its half-written files
 LOST = "its worker was lost each time, perhaps for want of memory"
@@ -59,7 +57,9 @@ def _serve(function: Callable[[Any], Any], line: Connection, share: list[int]) -
     os._exit(0)  # unloading the libraries would only keep the parent waiting
 
 
-def in_processes(function: Callable[[J], R], jobs: Sequence[J], workers: int) -> Iterator[tuple[int, R | Exception]]:
+def in_processes[J, R](
+    function: Callable[[J], R], jobs: Sequence[J], workers: int
+) -> Iterator[tuple[int, R | Exception]]:
     """Yield each job's index and result as it ends. Jobs start in their order."""
     waiting, tries = deque(range(len(jobs))), [0] * len(jobs)
     count, available = min(workers, len(jobs)), cores()
@@ -78,7 +78,7 @@ def in_processes(function: Callable[[J], R], jobs: Sequence[J], workers: int) ->
                 try:
                     result = worker.line.recv()
                     idle.append(worker)
-                except (EOFError, ConnectionError):
+                except EOFError, ConnectionError:
                     worker.stop()
                     shares.append(worker.share)
                     result = ChildProcessError(LOST)
@@ -91,7 +91,9 @@ def in_processes(function: Callable[[J], R], jobs: Sequence[J], workers: int) ->
             worker.stop()
 
 
-def on_cluster(function: Callable[[J], R], jobs: Sequence[J], scheduler: str) -> Iterator[tuple[int, R | Exception]]:
+def on_cluster[J, R](
+    function: Callable[[J], R], jobs: Sequence[J], scheduler: str
+) -> Iterator[tuple[int, R | Exception]]:
     """The same on a Dask cluster, whose scheduler gives a lost worker's jobs to another."""
     if find_spec("distributed") is None:
         raise ImportError("a cluster needs Dask; install osmo_fast with its `cluster` extra")

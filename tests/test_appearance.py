@@ -162,7 +162,7 @@ def test_a_copy_goes_on_as_an_unbroken_run(duplicate, embeds):
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_formats_with_looks_open_whole(version):
-    """Never rewrite these files. They were saved while both walkers were behind the wall, in frames of half the size."""
+    """Never rewrite these files. They were saved with both walkers behind the wall, in frames of half the size."""
     tracker = pickle.loads((Path(__file__).parent / "saved" / f"tracker-{version}.pickle").read_bytes())
     for number in range(39, 60):
         tracks = tracker.update(LANES.detections(number) / [2, 2, 2, 2, 1], LANES.frame(number)[::2, ::2])

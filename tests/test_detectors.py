@@ -49,7 +49,7 @@ def warm():
 def test_an_object_in_the_first_frame_leaves_no_ghost():
     paths = [[person(40 + 4 * k)] for k in range(50)]
     found = found_in(map(picture, paths))
-    assert all(map(matches, found[15:], paths[15:])) and not any(map(len, found[:7]))
+    assert all(map(matches, found[15:], paths[15:], strict=False)) and not any(map(len, found[:7]))
 
 
 def test_a_preview_finds_it_from_the_first_frame():
@@ -83,13 +83,15 @@ def test_what_stays_for_many_minutes_becomes_background(warm):
 )
 def test_light_may_change(warm, light):
     paths = [[person(20 + 4 * k)] for k in range(60)]
-    assert all(map(matches, found_in((picture(boxes, light(k)) for k, boxes in enumerate(paths)), warm), paths))
+    assert all(
+        map(matches, found_in((picture(boxes, light(k)) for k, boxes in enumerate(paths)), warm), paths, strict=False)
+    )
 
 
 def test_it_recovers_from_darkness(warm):
     paths = [[person(4 * k)] for k in range(70)]
     found = found_in((picture(boxes, not 10 < k < 30) for k, boxes in enumerate(paths)), warm)
-    assert not any(map(len, found[11:30])) and all(map(matches, found[50:], paths[50:]))
+    assert not any(map(len, found[11:30])) and all(map(matches, found[50:], paths[50:], strict=False))
 
 
 def test_objects_that_touch_are_split(warm):
@@ -104,7 +106,7 @@ def test_objects_that_touch_are_split(warm):
 @pytest.mark.parametrize("width, height", [(100, 45), (14, 10)])
 def test_an_object_of_another_kind_stays_whole(warm, width, height):
     paths = [[person(20 + 2 * k), [8 * k - width, 140, 8 * k, 140 + height]] for k in range(35)]
-    assert all(map(matches, found_in(map(picture, paths), warm)[15:], paths[15:]))
+    assert all(map(matches, found_in(map(picture, paths), warm)[15:], paths[15:], strict=False))
 
 
 @pytest.mark.parametrize("change", [lambda f: f[..., 1], lambda f: f / 255, lambda f: f.repeat(7, 0).repeat(7, 1)])

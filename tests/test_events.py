@@ -27,7 +27,7 @@ def test_events_account_for_every_id(kind):
         living, ended = (living | set(events.started)) - set(events.ended), ended + len(events.ended)
         assert sorted(living) == sorted([*seen[:, 4], *events.hidden])
         assert [k for k, reason in enumerate(tracker.reasons()) if reason == "tracked"] == sorted(seen[:, 7])
-        assert all(map(np.array_equal, events, tracker.events()))
+        assert all(map(np.array_equal, events, tracker.events(), strict=False))
     assert ended > 100
 
 

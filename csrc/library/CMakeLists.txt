@@ -2,7 +2,7 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # The Numba step, compiled ahead of time by a Python that has this checkout's osmo_fast installed.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Python 3.15 REQUIRED COMPONENTS Interpreter)
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 set(targets Baseline=generic)
 set(steps ${generated}/step_Baseline.o)

@@ -4,7 +4,6 @@ from collections.abc import Container
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 from osmo_fast.devices import gpu_of
 
@@ -37,7 +36,7 @@ class Network:
         return self.weights is not None or f"{HEADS}format" in fitted
 
 
-Appearance: TypeAlias = str | Network
+type Appearance = str | Network
 
 
 def check_appearance(appearance: Appearance, device: str) -> Appearance:

@@ -79,7 +79,7 @@ class _Appender:
             self._file.flush()
 
 
-def write_as_they_come(moments: Generator[Moment, None, None], options: Namespace, live: bool) -> str:
+def write_as_they_come(moments: Generator[Moment], options: Namespace, live: bool) -> str:
     """A live source's files grow frame by frame, and are complete after Ctrl-C, or any error."""
     from osmo_fast.detectors.running import as_table
     from osmo_fast.io.film import filming

@@ -15,7 +15,7 @@ OPEN_S, SILENCE_S = 10.0, 4.0  # how long a source may take to answer, and to se
 UNTIMED = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes their times up
 OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "tls_verify": "1"}
 Picture = tuple[float, Bytes]  # with the source's own time in seconds, or NaN
-Pictures = Generator[Picture, None, None]
+Pictures = Generator[Picture]
 
 
 class Connection:

@@ -22,8 +22,8 @@ from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_fps, images_in
 
 AHEAD, KEPT_AHEAD = 8, 400  # frames that may wait, decoded, for the reader; more, if they are kept anyway
 KEPT_BYTES = 2**29  # a reduced video of up to this much is decoded only once
-Frames = Generator[Bytes | None, None, None]
-Shots = Generator[tuple[int, float, Bytes], None, None]  # each frame's number, time in seconds, and picture
+Frames = Generator[Bytes | None]
+Shots = Generator[tuple[int, float, Bytes]]  # each frame's number, time in seconds, and picture
 
 
 class Video:
@@ -76,7 +76,7 @@ class Video:
             "the video is cut short, or is not theirs"
         )
 
-    def reduced(self, keep: bool = False) -> "Video":
+    def reduced(self, keep: bool = False) -> Video:
         """The same in `reduced_size`. With `keep`, `shots` holds on to a short one's frames for all later readers."""
         small = copy(self)
         small.size = reduced_size(self.size)

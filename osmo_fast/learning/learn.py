@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,8 +35,8 @@ MOVING = 0.35  # a fixed camera's frames share more of their edges with the back
 # The stopping rule of section 3.3: from t_gamma on, stop once doubling the time changes less than gamma of the map.
 T_GAMMA_S, GAMMA = 150.0, 0.05
 
-Mask: TypeAlias = ArrayLike | str | PathLike[str]
-Spells: TypeAlias = Generator[tuple[list[int], list[Bytes]], None, None]
+type Mask = ArrayLike | str | PathLike[str]
+type Spells = Generator[tuple[list[int], list[Bytes]]]
 
 
 class NotInPixels(ValueError):

@@ -18,7 +18,7 @@ class Palette:
 
     def add_spell(self, frames: list[Bytes], boxes: list[Floats], pieces: list[Ints]) -> None:
         """Take in frames, with the boxes in each, as `Traffic` has them, and their pieces of track."""
-        sure = (np.column_stack([rectangles(seen), np.ones(len(seen))]) for seen in boxes)
+        sure = (np.column_stack([rectangles(seen), np.ones(len(seen))]).astype(np.float64) for seen in boxes)
         looks = np.vstack([self._colour.look(*given, 1.0)[0] for given in zip(frames, sure, strict=True)])
         described = looks.any(axis=1)
         self._scatter.add(looks[described], np.concatenate(pieces)[described])

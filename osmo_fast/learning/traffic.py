@@ -30,7 +30,7 @@ class Traffic:
     fps: float
 
     @classmethod
-    def of(cls, rows: Floats, fps: float, scale: float) -> "Traffic":
+    def of(cls, rows: Floats, fps: float, scale: float) -> Traffic:
         """From a tracker's MOTChallenge rows, in order of frame and with no predicted boxes. Lengths are scaled."""
         ids = rows[:, 1].astype(np.min_scalar_type(int(rows[:, 1].max(initial=0))))  # short ones sort by radix
         order = np.argsort(ids, kind="stable")

@@ -22,7 +22,7 @@ class Overlaps(NamedTuple):
     track: Ints
     iou: Floats
 
-    def where(self, keep: Flags | Ints) -> "Overlaps":
+    def where(self, keep: Flags | Ints) -> Overlaps:
         return Overlaps(self.truth[keep], self.track[keep], self.iou[keep])
 
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import numba
 from llvmlite.binding import add_symbol
@@ -14,15 +14,13 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 PACKAGE = Path(__file__).parents[1]
 COMPILED = "native", "online", "metrics", "offline"  # the folders of compiled code: each calls only those before it
 # _nrt=False turns off reference counting, and makes any allocation a compile error.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def _inner(function: F, **options: Any) -> F:
+def _inner[F: Callable[..., Any]](function: F, **options: Any) -> F:
     dispatcher = numba.njit(no_cpython_wrapper=True, **OPTIONS, **options)(function)
     template = dispatcher.get_call_template  # Numba would compile a copy for each constant that is passed
     dispatcher.get_call_template = lambda arguments, named: template(
@@ -31,40 +29,40 @@ def _inner(function: F, **options: Any) -> F:
     return cast(F, dispatcher)
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compile a function for training. It may allocate, and is not cached."""
     return cast(F, numba.njit(function))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only other compiled functions call."""
     return _inner(function, forceinline=True)
 
 
-def stage(function: F) -> F:
+def stage[F: Callable[..., Any]](function: F) -> F:
     """The same for one that calls much and has one caller. As part of that, its callees are optimised once less."""
     return _inner(function, inline="always")
 
 
-def routine(function: F) -> F:
+def routine[F: Callable[..., Any]](function: F) -> F:
     """The same for a large function, which is not copied into its callers."""
     return _inner(function)
 
 
-def summing(function: F) -> F:
+def summing[F: Callable[..., Any]](function: F) -> F:
     """A routine whose sums may be taken in any order, so that they vectorise. NaN and infinity keep their meaning."""
     return _inner(function, fastmath={"reassoc", "nsz"})
 
 
-class Entry(Generic[F]):
+class Entry[F: Callable[..., Any]]:
     """A function that Python calls. Calling this returns it, compiled, and from the disk cache after the first time.
 
     The result skips Numba's dispatch, and so checks nothing: pass exactly the argument types.
     """
 
-    all: ClassVar[list["Entry[Any]"]] = []
+    all: ClassVar[list[Entry[Any]]] = []
 
-    def __init__(self, function: F, argument_types: tuple[Any, ...], uses: tuple["Entry[Any]", ...]) -> None:
+    def __init__(self, function: F, argument_types: tuple[Any, ...], uses: tuple[Entry[Any], ...]) -> None:
         self.dispatcher, self.types, self.uses = numba.njit(nogil=True, **OPTIONS)(function), argument_types, uses
         self.symbol = f"{function.__module__}.{function.__name__}"
         self._compiled: F | None = None
@@ -106,7 +104,7 @@ class Entry(Generic[F]):
         return kernel(cast(F, lambda *arguments: packed_call(arguments)))
 
 
-def entry(*argument_types: Any, uses: tuple[Entry[Any], ...] = ()) -> Callable[[F], Entry[F]]:
+def entry[F: Callable[..., Any]](*argument_types: Any, uses: tuple[Entry[Any], ...] = ()) -> Callable[[F], Entry[F]]:
     return lambda function: Entry(function, argument_types, uses)
 
 

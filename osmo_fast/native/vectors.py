@@ -6,13 +6,13 @@ number would be, so every instruction set gives the same bits.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-Vector: TypeAlias = Any
+type Vector = Any
 _I32 = ir.IntType(32)
 
 

@@ -51,7 +51,7 @@ _level, _steady = shuffler(8, 9, 10, 11), shuffler(12, 13, 14, 15)
 
 @kernel
 def _passes(rows: Rows, row: int) -> float:
-    return 0.5 * ((rows.forward[row].odds > 0.0) + (rows.backward[row].odds > 0.0))
+    return float(0.5 * ((rows.forward[row].odds > 0.0) + (rows.backward[row].odds > 0.0)))
 
 
 @routine

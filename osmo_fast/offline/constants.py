@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 
 class Offline(NamedTuple):
-    look_weight: float = 1.2  # of the looks' cost, in LINK
-    obstacle_gain: float = 1.5  # of a link behind an obstacle
-    obstacle_weight: float = 0.8  # of the scene cost there,
-    obstacle_motion: float = 0.3  # and of the network's log odds
+    # In LINK, when both chains have looks
+    look_weight: float = 0.38  # of their cost
+    look_motion: float = 0.4  # and of the network's log odds
+    look_gain: float = 0.15  # what a link gains, since they could have refuted it
+    look_given_cost: float = 0.4  # and what an input id counts for less

@@ -55,7 +55,7 @@ class Ends(NamedTuple):
     onward: Numbers  # (2 T, OPINIONS) the slot that the id goes on with, or NONE
 
     @classmethod
-    def of(cls, rows: Rows, tracklets: Tracklets, ids: Numbers) -> "Ends":
+    def of(cls, rows: Rows, tracklets: Tracklets, ids: Numbers) -> Ends:
         """`ids` is (T, OPINIONS)."""
         each, onward = np.zeros(2 * len(ids), END), np.full((2 * len(ids), OPINIONS), NONE, np.int32)
         each["row"] = np.column_stack(tracklets[:2]).ravel()

@@ -18,6 +18,7 @@ SIDE = record(
     fit=online.FIT,
     way=online.WAY,
     end=named("rows duration mean_confidence confidence inside twin rival odds distrust remaining"),
+    scene=named("depth hidden shared cost lateness"),
     named=_OPINIONS,
     goes_on=_OPINIONS,
     free=_OPINIONS,

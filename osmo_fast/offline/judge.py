@@ -30,12 +30,12 @@ class Judge(NamedTuple):
     trace: Singles  # for training: (N, a network's inputs or more) where they are copied to; or none
 
     @classmethod
-    def of(cls, model: OfflineModel, constants: Offline, step_s: float) -> "Judge":
+    def of(cls, model: OfflineModel, constants: Offline, step_s: float) -> Judge:
         row, activations = np.zeros((2, WIDTH), np.float32)
         settings = np.array([(*model.tuning, *constants, step_s)], SETTINGS)
         return cls(settings, row.view(FEATURES), row, activations, model.networks.ravel(), np.empty((0, 0), np.float32))
 
-    def tracing(self, count: int, width: int) -> "Judge":
+    def tracing(self, count: int, width: int) -> Judge:
         return self._replace(trace=np.zeros((count, width), np.float32))
 
 

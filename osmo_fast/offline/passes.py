@@ -80,8 +80,9 @@ def settle(
     count, engine = len(recording.rows), opinions.engine
     clock, first_timed = recording.clock()
     frame_s = float(np.median(np.diff(clock))) if len(clock) > 1 else 1 / recording.fps
-    strung = *np.empty((2, count), np.int32), np.zeros(count, np.float32)
-    rows = Rows(recording.rows, *opinions.remarks, opinions.looks, clock, first_timed, frame_s, *strung)
+    after, before, odds = np.empty(count, np.int32), np.empty(count, np.int32), np.zeros(count, np.float32)
+    forward, backward = opinions.remarks
+    rows = Rows(recording.rows, forward, backward, opinions.looks, clock, first_timed, frame_s, after, before, odds)
     step_s = min(1.5 * _detector_step_s(rows), max(recording.config.max_lost_s, 1.5 * frame_s))
     judge, doubtful_s = Judge.of(model or trained(), constants, step_s), max(DOUBTFUL_GAP_S, step_s)
     limits = doubtful_s, judge.settings["cut_odds"][0]

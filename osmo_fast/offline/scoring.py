@@ -36,7 +36,7 @@ from osmo_fast.online.step import BUFFER
 
 HOPELESS = 5.0  # a link that no opinion made is dropped if it is this far behind both its ends' best, in affinity
 LONGEST_S = 60.0  # that a track is predicted for
-MOST_SCENE_COST, MOST_MOTION_ODDS = 12.0, 6.0
+MOST_SCENE_COST = 15.0
 STANDING_ODDS = 2.0  # of an input id, after a gap that is too long to judge
 
 
@@ -62,9 +62,20 @@ def _describe_end(out: Record, rows: Rows, ends: Ends, slot: int) -> None:
     out.remaining = 3.0 * lesser(abs(time_of(rows, last * (len(rows.table) - 1)) - end.time_s), 5.0)
 
 
+@kernel
+def _describe_scene(state: State, out: Record, lost: Record, newcomer: Record) -> None:
+    out.depth = out.hidden = out.shared = out.cost = out.lateness = 0.0
+    if state.settings[0].map_layers and lost.misses > 0:
+        middle = 0.5 * (load4(lost.last) + load4(newcomer.first))
+        out.depth, out.hidden = lost.depth, obstacles.hidden_share(state, lost, middle[0], middle[1])
+        if obstacles.is_behind(lost) and obstacles.shares_obstacle(state, lost, newcomer):
+            out.shared, out.cost = 1.0, lesser(obstacles.scene_cost(state, lost, newcomer), MOST_SCENE_COST)
+            out.lateness = 3.0 * relative_difference(lost.unseen_s, lesser(lost.out_s, LONGEST_S))
+
+
 @routine
-def _one_way(buffer: Bytes, out: Record, lost_slot: int, new_slot: int, gap_s: float) -> tuple[float, float]:
-    """Describe the gap as the online LINK would. Returns its cost by the rules, and the scene's or NaN."""
+def _one_way(buffer: Bytes, out: Record, lost_slot: int, new_slot: int, gap_s: float) -> float:
+    """Describe the gap as the online LINK would. Returns what its classes, and a return into the picture, cost."""
     state = open_state(buffer)
     spare, statistics = state.progress[0].tracks, state.statistics[0]
     state.tracks[spare], state.tracks[spare + 1] = state.tracks[lost_slot], state.tracks[new_slot]
@@ -77,9 +88,8 @@ def _one_way(buffer: Bytes, out: Record, lost_slot: int, new_slot: int, gap_s: f
     describe.track(out.track, lost, lost.misses, statistics)
     describe.fit(out.fit, lost, newcomer.box, statistics)
     describe.link(out, lost, newcomer, sizes.fit_of(state.sizes, lost.label).slope, statistics)
-    behind = lost.misses > 0 and obstacles.is_behind(lost) and obstacles.shares_obstacle(state, lost, newcomer)
-    scene = lesser(obstacles.scene_cost(state, lost, newcomer), MOST_SCENE_COST) if behind else math.nan
-    return classes.cost(lost, newcomer.label, newcomer.box) + return_cost(out.link, lost, statistics), scene
+    _describe_scene(state, out.scene, lost, newcomer)
+    return classes.cost(lost, newcomer.label, newcomer.box) + return_cost(out.link, lost, statistics)
 
 
 @kernel
@@ -96,26 +106,23 @@ def _describe_pair(out: Record, ends: Ends, earlier: int, later: int) -> None:
     store(out.middle, 15.0 * abs(from_middle(end, start)))
     out.usual.width = 15.0 * abs(relative_difference(end.usual.width, start.usual.width))
     out.usual.height = 15.0 * abs(relative_difference(end.usual.height, start.usual.height))
-    out.pair.gap, out.pair.crowd = 30.0 * lesser(start.time_s - end.time_s, 6.0), end.candidates + start.candidates
+    out.pair.gap, out.pair.crowd = 30.0 * lesser(start.time_s - end.time_s, 20.0), end.candidates + start.candidates
 
 
 @kernel
 def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int, later: int, pair: int) -> float:
     k, out = judge.settings[0], judge.features[0].link
-    cost, scene_cost = _one_way(buffer, out.earlier, earlier, later, gap_s)
-    back_cost, back_scene_cost = _one_way(buffer, out.later, later, earlier, gap_s)
-    odds = log_odds(judge, LINKING, pair) + k.link_odds
-    odds += k.unanimous_odds * out.same_id.forward * out.same_id.backward + k.given_odds * out.same_id.given
-    too_long = gap_s > greater(state.settings[0].max_lost_s, k.step_s)
-    if not math.isnan(scene_cost):
-        scene_cost = scene_cost if math.isnan(back_scene_cost) else 0.5 * (scene_cost + back_scene_cost)
-        motion = k.obstacle_motion * clip(odds, -MOST_MOTION_ODDS, MOST_MOTION_ODDS)
-        odds = greater(-math.inf if too_long else odds, motion + k.obstacle_gain - k.obstacle_weight * scene_cost)
-    elif too_long:
+    cost = _one_way(buffer, out.earlier, earlier, later, gap_s)
+    back_cost = _one_way(buffer, out.later, later, earlier, gap_s)
+    if gap_s > greater(state.settings[0].max_lost_s, k.step_s) and not out.earlier.scene.shared:
         odds = STANDING_ODDS if out.same_id.given else -math.inf
-    if state.settings[0].look_width:
+    else:
+        odds = log_odds(judge, LINKING, pair) + k.link_odds
+        odds += k.unanimous_odds * out.same_id.forward * out.same_id.backward + k.given_odds * out.same_id.given
+    memories = state.album.memories
+    if state.settings[0].look_width and memories[earlier].first_weight * memories[later].first_weight:
         unlike = gallery.track_cost(state.album, earlier, later) + gallery.track_cost(state.album, later, earlier)
-        odds -= 0.5 * k.look_weight * unlike
+        odds = k.look_motion * odds + k.look_gain - k.look_given_cost * out.same_id.given - 0.5 * k.look_weight * unlike
     return float(odds - lesser(cost, back_cost))
 
 

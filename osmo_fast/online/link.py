@@ -25,7 +25,7 @@ TOGETHER_S = 0.3  # two tracks that were both seen for longer are two objects
 def return_cost(described: Record, lost: Record, statistics: Record) -> float:
     """Who enters where another has left the picture is most likely a stranger."""
     shrank_away = kalman.is_cut(lost, obstacles.CUT) and described.lost_margin < AT_EDGE
-    return RETURN_COST * (1.0 if shrank_away else share_outside(statistics, lost)) * (described.agreement < 0.0)
+    return RETURN_COST * (1.0 if shrank_away else share_outside(statistics, lost)) * bool(described.agreement < 0.0)
 
 
 @routine

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -71,9 +71,6 @@ NETWORK_SIZE = size_for(features.WIDTH)
 NETWORKS = len(features.INPUTS)
 
 
-M = TypeVar("M", bound="Model")
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
     networks: Singles  # (networks, their size)
@@ -82,7 +79,7 @@ class Model:
     CONSTANTS: ClassVar[np.dtype[np.void]] = TUNING
     INPUTS: ClassVar[list[list[str]]] = [features.names(network) for network in range(NETWORKS)]
 
-    def with_constants(self: M, **values: float) -> M:
+    def with_constants(self, **values: float) -> Self:
         """Set some of `CONSTANTS`, each for all its filters and axes."""
         tuning = self.tuning.copy()
         for name, value in values.items():
@@ -93,7 +90,7 @@ class Model:
         np.savez_compressed(path, format=FORMAT, layout=self._layout(), networks=self.networks, tuning=self.tuning)
 
     @classmethod
-    def load(cls: type[M], path: Path) -> M:
+    def load(cls, path: Path) -> Self:
         with np.load(path) as file:
             if file["format"] != FORMAT or file["layout"] != cls._layout():
                 raise ValueError(f"{path} was trained for other features or constants; run `make model`")

@@ -83,7 +83,7 @@ class Scene:
         fit = dict(zip(SIZE_COLUMNS, row, strict=True))
         return np.asarray(fit["height"] + fit["slope"] * (np.asarray(foot_y) - fit["foot"]))
 
-    def resized(self, size: tuple[int, int]) -> "Scene":
+    def resized(self, size: tuple[int, int]) -> Scene:
         """Return the scene for the same view in pictures of another width and height. Another shape is refused."""
         if tuple(size) == self.size or not self.whole_picture:
             return self
@@ -118,7 +118,7 @@ class Scene:
         write_arrays(Path(path), self._arrays())
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Scene":
+    def load(cls, path: str | PathLike[str]) -> Scene:
         return cls._from_arrays(read_arrays(Path(path)))
 
     def to_bytes(self) -> bytes:
@@ -126,7 +126,7 @@ class Scene:
         return pack(self._arrays())
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Scene":
+    def from_bytes(cls, data: bytes) -> Scene:
         return cls._from_arrays(unpack(data, "the data"))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -142,7 +142,7 @@ class Scene:
         }
 
     @classmethod
-    def _from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "Scene":
+    def _from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Scene:
         return cls(
             arrays["obstacles"],
             arrays.get("ignore"),

@@ -23,7 +23,7 @@ class Pinhole(NamedTuple):
     pitch: float
 
     @classmethod
-    def aimed(cls, rng: Generator, picture: Floats, span_m: float, pitch: float) -> "Pinhole":
+    def aimed(cls, rng: Generator, picture: Floats, span_m: float, pitch: float) -> Pinhole:
         """Aim a random lens at the origin, from so far that the picture is `span_m` wide there."""
         focal = log_uniform(rng, 0.7, 2.5)
         range_m = focal * span_m

@@ -19,16 +19,17 @@ from osmo_fast.online.boxes import iou
 from osmo_fast.online.model import Model
 from osmo_fast.recording import Recording
 from osmo_fast.training.association.clips import CLASS, FRAME, ID, SCORED, Clip
+from osmo_fast.training.association.occlusion import with_scene
 from osmo_fast.training.association.others import tracked_by_another
 from osmo_fast.training.association.randomness import chance
 from osmo_fast.training.association.teacher import UNKNOWN, Samples, centred, scores_of
 from osmo_fast.training.association.tuning import by_hand
 
 # Where training starts.
-FIRST = {"cut_odds": 1, "clear_margin": 2.5, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.8}
-FIRST |= {"adopt_iou": 0.6, "unanimous_odds": 0.5, "given_odds": 0.5, "keep_odds": 0, "brief_odds": -1.5}
+FIRST = {"cut_odds": 1, "clear_margin": 3, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.8}
+FIRST |= {"adopt_iou": 0.65, "unanimous_odds": 0.5, "given_odds": 0.5, "keep_odds": 0, "brief_odds": -1.5}
 FIRST |= {"faint_odds": 1.2, "fill_odds": 1, "extend_odds": 0.7}
-REPAIRED = 0.35  # the share of the clips
+REPAIRED, WITH_SCENE = 0.35, 0.3  # shares of the clips
 FADING_S, FALSE_WEIGHT = 1.5, 0.25  # an end is the object's that has most of the rows near it
 SURE_ODDS, SURE_SHARE = 4.0, 0.2  # of the links that are already clear, so few are taught again
 NEAR_S = 0.5  # a detection of no object is judged by that of a row this near
@@ -44,11 +45,13 @@ def untrained() -> OfflineModel:
 
 class OfflinePupil:
     def __init__(self, online: Model, clip: Clip, rng: Generator) -> None:
+        clip, scene = with_scene(rng, clip) if chance(rng, WITH_SCENE) else (clip, None)
         tracked = tracked_by_another(clip, online, rng) if chance(rng, REPAIRED) else None
-        table, self.shows = tracked or (clip.detections, clip.detections[:, ID].astype(np.int64))
+        table = tracked[0] if tracked else clip.detections
+        self.shows: Ints = tracked[1] if tracked else table[:, ID].astype(np.int64)
         self.clip, self.rng = clip, rng
         self.recording = Recording(table, clip.fps, DEFAULTS, refines=bool(tracked), warns=False)
-        new_engine = partial(Engine, clip.fps, DEFAULTS, refines=bool(tracked), model=online)
+        new_engine = partial(Engine, clip.fps, DEFAULTS, scene, refines=bool(tracked), model=online)
         self.opinions = consult(self.recording, new_engine, None)
 
     def scores(self, model: OfflineModel) -> dict[str, float]:
@@ -58,7 +61,7 @@ class OfflinePupil:
         log: list[Any] = []
         settle(self.recording, self.opinions, model=model, log=log)
         if not log:
-            nothing = partial(np.empty, dtype=np.float32)
+            nothing: Any = partial(np.empty, dtype=np.float32)
             return [
                 Samples(nothing((0, n)), nothing(0), nothing((0, k, 4))) for n, k in zip(INPUTS, (2, 5), strict=True)
             ]

@@ -4,25 +4,51 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Floats, Ints
+from osmo_fast.scene.model import Scene
 from osmo_fast.training.association.camera import area
-from osmo_fast.training.association.clips import BOX, CORNER, SIZE, overlapping
-from osmo_fast.training.association.randomness import log_uniform
+from osmo_fast.training.association.clips import BOX, CLASS, CORNER, DISTRACTOR, SIZE, Clip, assembled, overlapping
+from osmo_fast.training.association.randomness import chance, log_uniform
 
+LARGEST_PICTURE_PX = 2500
 SPANNED = 0.85  # a cover must span this share of a box's side to move its edge
 
 
-def behind_obstacles(rng: Generator, rows: Floats, picture: Floats) -> tuple[Floats, Floats]:
-    """Put up poles, kiosks, walls or bridges where objects pass. Returns the boxes left, and their visible shares."""
-    visible = np.ones(len(rows))
+def random_obstacles(rng: Generator, rows: Floats, picture: Floats) -> Floats:
+    """Poles, kiosks, walls or bridges where objects pass, as left, top, width, height."""
+    covers = []
     for box in rows[rng.integers(len(rows), size=rng.integers(1, 4))]:
         size = box[SIZE] * [log_uniform(rng, 0.3, 5), rng.uniform(1.2, 3)]
         if (tall := rng.choice([0, 1, -1], p=[0.1, 0.55, 0.35])) >= 0:
             size[tall] = 4 * picture[tall]
         size[0] = size[0] if tall == 0 else min(size[0], picture[0] / 4)
         centre = box[CORNER] + box[SIZE] * rng.uniform(-0.5, 1.5, 2)
-        rows, share = uncovered(rows, np.concatenate([centre - size / 2, size])[None])
+        covers.append([*(centre - size / 2), *size])
+    return np.array(covers)
+
+
+def behind_obstacles(rows: Floats, covers_ltwh: Floats) -> tuple[Floats, Floats]:
+    """Returns the boxes left, and their visible shares."""
+    visible = np.ones(len(rows))
+    for cover in covers_ltwh:
+        rows, share = uncovered(rows, cover[None])
         visible *= share
     return rows, visible
+
+
+def with_scene(rng: Generator, clip: Clip) -> tuple[Clip, Scene | None]:
+    """Stand known obstacles in a clip. The detector misses what they hide, and that truth is not scored."""
+    picture = (clip.truth[:, CORNER] + clip.truth[:, SIZE]).max(axis=0).clip(16, LARGEST_PICTURE_PX)
+    covers, least = random_obstacles(rng, clip.truth, picture), rng.uniform(0.25, 0.6)
+    covers[:, 2:] += covers[:, :2]
+    covers = covers.clip(0, np.tile(picture, 2)).astype(int)
+    mask, truth = np.zeros(picture[::-1].astype(int), bool), clip.truth.copy()
+    for left, top, right, bottom in covers:
+        mask[top:bottom, left:right] = True
+    covers[:, 2:] -= covers[:, :2]
+    cut, visible = behind_obstacles(clip.detections, covers)
+    truth[behind_obstacles(truth, covers)[1] < least, CLASS] = DISTRACTOR
+    hidden = assembled(clip.name, clip.fps, (cut if chance(rng, 0.4) else clip.detections)[visible > least], truth)
+    return (hidden, Scene(mask)) if hidden else (clip, None)
 
 
 def behind_others(rows: Floats, depth: Floats) -> tuple[Floats, Ints]:

@@ -13,7 +13,7 @@ from osmo_fast.training.association.clips import BOX, FALSE_ID, FRAME, ID, SCORE
 from osmo_fast.training.association.randomness import chance, log_uniform
 from osmo_fast.training.association.tuning import by_hand, untrained
 
-PLAIN, KNOWING = 0.65, 0.15  # shares. The rest is the product's own step.
+PLAIN, KNOWING = 0.75, 0.1  # shares. The rest is the product's own step.
 
 
 def tracked_by_another(clip: Clip, online: Model, rng: Generator) -> tuple[Floats, Ints] | None:
@@ -40,15 +40,29 @@ def tracked_by_another(clip: Clip, online: Model, rng: Generator) -> tuple[Float
     table, seen = tracks[:, :8].copy(), np.flatnonzero(tracks[:, 8] >= 0)
     if chance(rng, 0.5):
         table[seen, BOX] = clip.detections[tracks[seen, 8].astype(int), BOX]
+    if chance(rng, 0.3):
+        table = _interpolated(table)
     shown = table.copy()
     shown[:, ID] = FALSE_ID
     return table, with_true_ids(shown, clip.truth)[:, ID].astype(np.int64)
+
+
+def _interpolated(table: Floats) -> Floats:
+    """With straight lines through the gaps, also those at which an id went to another object."""
+    table = table[np.argsort(table[:, ID], kind="stable")]
+    steps = np.append(np.where(np.diff(table[:, ID]) == 0, np.diff(table[:, FRAME]), 1), 1).astype(int)
+    ahead = np.arange(steps.sum()) - np.repeat(steps.cumsum() - steps, steps)
+    filled = table.repeat(steps, axis=0)
+    filled[:, FRAME] += ahead
+    slopes = np.diff(table[:, BOX], axis=0, append=0) / steps[:, None]
+    filled[:, BOX] += slopes.repeat(steps, axis=0) * ahead[:, None]
+    return filled[np.argsort(filled[:, FRAME], kind="stable")]
 
 
 def _plain(rng: Generator) -> Model:
     """It matches by overlap alone, links nothing, and gives an id after a hit or two."""
     overlap = f"fit.{rng.choice(['steady', 'agile', 'last'], p=[0.5, 0.3, 0.2])}_overlap"
     matching = by_hand(Model.INPUTS[0], NETWORK_SIZE, -10 * rng.uniform(0.1, 0.35), {overlap: 10})
-    reporting = by_hand(Model.INPUTS[2], NETWORK_SIZE, -rng.choice([1.2, 1.7]) * 10, {"track.hits": 10})
+    reporting = by_hand(Model.INPUTS[2], NETWORK_SIZE, -12 if chance(rng, 0.5) else -17, {"track.hits": 10})
     model = replace(untrained(), networks=np.array([matching, by_hand([], NETWORK_SIZE, -20, {}), reporting]))
     return model.with_constants(match_odds=0, lost_odds=0, tentative_odds=-0.5, camera_doubt=1e6, judged_noise=1)

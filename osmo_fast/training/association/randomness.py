@@ -40,5 +40,5 @@ def held(rng: Generator, shape: Shape, duration: float) -> Floats:
 def eased(values: Floats | Flags, duration: float) -> Floats:
     """Turn steps into ramps of `duration`: a moving average."""
     width = min(max(round(duration), 1), len(values))
-    total = np.concatenate([values[:1].repeat(width, axis=0), values]).cumsum(axis=0, dtype=float)
+    total = np.concatenate([values[:1].repeat(width, axis=0), values]).astype(np.float64).cumsum(axis=0)
     return np.asarray((total[width:] - total[:-width]) / width)

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing import get_context
 from multiprocessing.pool import Pool
-from typing import Generic
 
 import numpy as np
 
 from osmo_fast.arrays import Floats
 from osmo_fast.offline.model import OfflineModel
-from osmo_fast.online.model import M, Model
+from osmo_fast.online.model import Model
 from osmo_fast.progress import progress
 from osmo_fast.training.association import evolution, hindsight, teacher, tuning
 from osmo_fast.training.association.augment import augmented
@@ -34,7 +33,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Course(Generic[M]):
+class Course[M: Model]:
     first: M
     pupil: Callable[[Clip, np.random.Generator], Pupil[M]]
     most_samples: tuple[int, ...]  # from one clip, for each network
@@ -71,14 +70,14 @@ def _draw(seed: tuple[int, ...], simulated_share: float) -> tuple[Clip, np.rando
     return augmented(clips[rng.integers(len(clips))], rng), rng
 
 
-def _learn(seed: tuple[int, ...], course: Course[M], model: M) -> list[Samples]:
+def _learn[M: Model](seed: tuple[int, ...], course: Course[M], model: M) -> list[Samples]:
     clip, rng = _draw(seed, SIMULATED)
     found = course.pupil(clip, rng).lessons(model)
     kept = (rng.permutation(len(each.answers))[:most] for each, most in zip(found, course.most_samples, strict=True))
     return [Samples(*(part[own] for part in each)) for each, own in zip(found, kept, strict=True)]
 
 
-def _try(seed: tuple[int, ...], course: Course[M], way: Floats) -> Floats:
+def _try[M: Model](seed: tuple[int, ...], course: Course[M], way: Floats) -> Floats:
     clip, rng = _draw(seed, SIMULATED_IN_TUNING)
     pupil = course.pupil(clip, rng)
     return evolution.slope(
@@ -86,7 +85,7 @@ def _try(seed: tuple[int, ...], course: Course[M], way: Floats) -> Floats:
     )
 
 
-def _slopes(pool: Pool, seed: tuple[int, ...], course: Course[M], way: Floats, step: int) -> list[Floats]:
+def _slopes[M: Model](pool: Pool, seed: tuple[int, ...], course: Course[M], way: Floats, step: int) -> list[Floats]:
     return pool.starmap(_try, [((*seed, step, n), course, way) for n in range(TUNING_CLIPS)])
 
 
@@ -94,7 +93,7 @@ def _joined(parts: Iterable[Samples]) -> Samples:
     return Samples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def train(course: Course[M], domains: list[list[Clip]], seed: int = 0, workers: int = 2) -> M:
+def train[M: Model](course: Course[M], domains: list[list[Clip]], seed: int = 0, workers: int = 2) -> M:
     """Every domain counts alike. The result does not depend on the number of workers."""
     model = course.first
     way, remembered = np.zeros(len(model.tuning)), deque[list[Samples]](maxlen=REMEMBERED_ROUNDS)

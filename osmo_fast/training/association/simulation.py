@@ -7,7 +7,7 @@ from osmo_fast.arrays import Floats
 from osmo_fast.training.association.camera import area, cropped, random_motion
 from osmo_fast.training.association.clips import BOX, FRAME, ID, SIZE, Clip, assembled, shortened, truth_table
 from osmo_fast.training.association.detector import detected
-from osmo_fast.training.association.occlusion import behind_obstacles, behind_others
+from osmo_fast.training.association.occlusion import behind_obstacles, behind_others, random_obstacles
 from osmo_fast.training.association.randomness import chance, log_uniform
 from osmo_fast.training.association.worlds import WORLDS, Setting, World
 
@@ -50,7 +50,7 @@ def _filmed(rng: Generator, kind: str, setting: Setting, world: World) -> Clip |
         return None
     seen, visible = whole, np.ones(len(whole))
     if kind not in ("driving", "sports") and chance(rng, 0.3):
-        seen, visible = behind_obstacles(rng, whole, picture)
+        seen, visible = behind_obstacles(whole, random_obstacles(rng, whole, picture))
     if chance(rng, MOVING_CAMERA.get(kind, 0.25)):
         motion = random_motion(rng, frames, fps, picture / 2, picture, float(np.sqrt(np.median(area(whole)))))
         whole, seen = motion.applied(whole), motion.applied(seen)
@@ -80,5 +80,5 @@ def _rows(world: World, picture: Floats) -> tuple[Floats, Floats]:
     frames, slots = np.nonzero(present)
     ids = np.unique(world.laps[present] * present.shape[1] + slots, return_inverse=True)[1] + 1
     classes = np.broadcast_to(world.classes, present.shape)[present]
-    rows = np.column_stack([frames + 1, ids, world.boxes[present], np.ones(len(ids)), classes])
+    rows = np.column_stack([frames + 1, ids, world.boxes[present], np.ones(len(ids)), classes]).astype(np.float64)
     return rows, np.zeros(len(ids)) if world.depth is None else world.depth[present]

@@ -1,6 +1,6 @@
 """Running the compiled step on a clip, and saying of all that it scored what the right answer was."""
 
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -44,14 +44,11 @@ class Samples(NamedTuple):
     ways: Singles  # (N, 2 + K, 4) to a box, to K that the network may blend it with, and to the truth; or zeros
 
 
-Taught = TypeVar("Taught", bound=Model, contravariant=True)
-
-
-class Pupil(Protocol[Taught]):
+class Pupil[M: Model](Protocol):
     """What is being trained, at work on one clip."""
 
-    def lessons(self, model: Taught) -> list[Samples]: ...
-    def scores(self, model: Taught) -> dict[str, float]: ...
+    def lessons(self, model: M) -> list[Samples]: ...
+    def scores(self, model: M) -> dict[str, float]: ...
 
 
 class OnlinePupil:

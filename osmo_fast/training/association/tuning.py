@@ -7,7 +7,7 @@ import numpy as np
 
 from osmo_fast.arrays import Floats, Singles
 from osmo_fast.native.vectors import WIDE
-from osmo_fast.online.model import NETWORK_SIZE, NETWORKS, TUNING, M, Model
+from osmo_fast.online.model import NETWORK_SIZE, NETWORKS, TUNING, Model
 from osmo_fast.online.network import FIRST_LAYER, LAST_LAYER, SECOND_LAYER
 from osmo_fast.online.records import leaves
 from osmo_fast.training.association.evolution import SPREAD
@@ -75,7 +75,7 @@ def untrained() -> Model:
     return Model(networks, np.hstack([FIRST[name] for name in TUNING.names or ()]).astype(float))
 
 
-def nudged(model: M, way: Floats) -> M:
+def nudged[M: Model](model: M, way: Floats) -> M:
     """`way` is in spreads."""
     is_odds = [name.endswith("_odds") for name in leaves(model.CONSTANTS)]
     return replace(
