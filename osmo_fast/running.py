@@ -1,5 +1,6 @@
 """Running the tracker or the refiner over a whole recording, online or offline."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -63,14 +64,16 @@ def _online(
 def _offline(
     recording: Recording, scene: Scene | None, appearance: Appearance, device: str, looks: Singles | None
 ) -> Outcome:
-    scene, seen = view(
-        recording,
-        scene,
-        recording.video is not None and appearance != "none",
-        looks,
-        "cpu" if gpu_of(device, needed=False) == CPU else device,
-    )
-    opinions = consult(recording, partial(_new_engine, recording, scene), seen)
+    colour, learns = recording.video is not None and appearance != "none", scene is None
+    with ThreadPoolExecutor(1) as thread:  # most scenes have no obstacles, so boxes alone are tracked in the meantime
+        meanwhile = learns and not colour and looks is None
+        early = thread.submit(consult, recording, partial(_new_engine, recording, None), None) if meanwhile else None
+        scene, seen = view(recording, scene, colour, looks, "cpu" if gpu_of(device, needed=False) == CPU else device)
+        if early and (scene is None or not scene.maps[0].size):
+            opinions = early.result()
+        else:
+            opinions = consult(recording, partial(_new_engine, recording, scene), seen)
+    opinions.engine.warn(opinions.status)
     if isinstance(appearance, Network) and looks is None:  # it advises the forward pass
         advised = _online(recording, _with_heads(recording, scene, appearance, device), appearance, device, None).rows
         advised, labels = advised[advised[:, 8] >= 0], np.zeros(len(recording.rows))

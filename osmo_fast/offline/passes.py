@@ -36,6 +36,7 @@ class Opinions:
     ids: list[Numbers]  # of each opinion's runs, from 1
     looks: Singles  # (N, D), or none
     input_ids: Floats  # the id that each of the input's runs stands for, or -1
+    status: int  # the notices that the forward pass would give
 
 
 def consult(recording: Recording, new_engine: Callable[[], Engine], seen: Seen | None) -> Opinions:
@@ -45,14 +46,13 @@ def consult(recording: Recording, new_engine: Callable[[], Engine], seen: Seen |
         backwards = thread.submit(lambda: new_engine().label(*given, backwards=True))
         forward, ids, status = engine.label(*given, backwards=False)
         backward, back_ids, _ = backwards.result()
-    engine.warn(status * recording.warns)
     runs = [own["serial"] * (names[own["serial"]] > 0) for own, names in ((forward, ids), (backward, back_ids))]
     input_runs, input_ids = np.zeros_like(runs[0]), np.zeros(1)
     if engine.refines:
         input_runs, input_ids = dense((recording.rows[:, 1] + 1).clip(0) * forward["admitted"])
     looks = np.empty((0, 0), np.float32) if seen is None else seen[0]
     names = [ids, back_ids, np.arange(len(input_ids), dtype=np.int32)]
-    return Opinions(engine, (forward, backward), [*runs, input_runs], names, looks, input_ids - 1)
+    return Opinions(engine, (forward, backward), [*runs, input_runs], names, looks, input_ids - 1, status)
 
 
 def dense(ids: Floats) -> tuple[Numbers, Floats]:

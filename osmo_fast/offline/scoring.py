@@ -122,7 +122,7 @@ def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int,
     memories = state.album.memories
     if state.settings[0].look_width and memories[earlier].first_weight * memories[later].first_weight:
         unlike = gallery.track_cost(state.album, earlier, later) + gallery.track_cost(state.album, later, earlier)
-        odds = k.look_motion * odds + k.look_gain - k.look_given_cost * out.same_id.given - 0.5 * k.look_weight * unlike
+        odds = k.look_motion * odds - k.look_given_cost * out.same_id.given - 0.5 * k.look_weight * unlike
     return float(odds - lesser(cost, back_cost))
 
 

@@ -29,7 +29,7 @@ from osmo_fast.training.association.tuning import by_hand
 FIRST = {"cut_odds": 1, "clear_margin": 3, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.8}
 FIRST |= {"adopt_iou": 0.65, "unanimous_odds": 0.5, "given_odds": 0.5, "keep_odds": 0, "brief_odds": -1.5}
 FIRST |= {"faint_odds": 1.2, "fill_odds": 1, "extend_odds": 0.7}
-REPAIRED, WITH_SCENE = 0.35, 0.3  # shares of the clips
+REPAIRED, WITH_SCENE = 0.35, 0.22  # shares of the clips
 FADING_S, FALSE_WEIGHT = 1.5, 0.25  # an end is the object's that has most of the rows near it
 SURE_ODDS, SURE_SHARE = 4.0, 0.2  # of the links that are already clear, so few are taught again
 NEAR_S = 0.5  # a detection of no object is judged by that of a row this near

@@ -1,5 +1,7 @@
 """Fitting one network to its samples, and laying it out as online/network.py reads it."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import nn
@@ -8,12 +10,17 @@ from osmo_fast.arrays import Singles
 from osmo_fast.native.vectors import WIDE
 from osmo_fast.training.association.teacher import Samples
 
-BATCH, RATE, DECAY = 1024, 0.01, 0.05
+BATCH, RATE = 1024, 0.01
 FOOTAGE_BLUR = 0.4  # noise on the footage's features, in deviations: exact, they would name the sequence
 
 
-def fitted(names: list[str], samples: Samples, steps: int, seed: int, box_loss: tuple[float, float]) -> Singles:
-    """`box_loss` is the weight of a blended box's error, and the error beyond which that counts linearly."""
+class Fitting(NamedTuple):
+    box_weight: float  # of a blended box's error,
+    box_tolerance: float  # which counts linearly beyond this
+    decay: float  # of the weights. Too little, and a network learns its sequences by heart.
+
+
+def fitted(names: list[str], samples: Samples, steps: int, seed: int, fitting: Fitting) -> Singles:
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     inputs, answers, ways = map(torch.from_numpy, samples)
@@ -24,7 +31,7 @@ def fitted(names: list[str], samples: Samples, steps: int, seed: int, box_loss: 
     linears = nn.Linear(inputs.shape[1], 2 * WIDE), nn.Linear(2 * WIDE, WIDE), nn.Linear(WIDE, outputs)
     nn.init.ones_(linears[2].bias[1:])
     layers = nn.Sequential(linears[0], nn.ReLU(), linears[1], nn.ReLU(), linears[2])
-    optimiser = torch.optim.AdamW(layers.parameters(), weight_decay=DECAY, fused=True)
+    optimiser = torch.optim.AdamW(layers.parameters(), weight_decay=fitting.decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps)
     for _ in range(steps):
         chosen = torch.randint(len(inputs), (BATCH,))
@@ -36,7 +43,7 @@ def fitted(names: list[str], samples: Samples, steps: int, seed: int, box_loss: 
         if blends:
             own, weights = ways.index_select(0, chosen), said[:, 1:].square().view(BATCH, -1, 4)
             moved = (own[:, 0] + (weights * own[:, 1:-1]).sum(1)) / (1 + weights.sum(1))
-            loss += box_loss[0] * nn.functional.smooth_l1_loss(moved, own[:, -1], beta=box_loss[1])
+            loss += fitting.box_weight * nn.functional.smooth_l1_loss(moved, own[:, -1], beta=fitting.box_tolerance)
         loss.backward()
         optimiser.step()
         schedule.step()

@@ -16,7 +16,7 @@ from osmo_fast.progress import progress
 from osmo_fast.training.association import evolution, hindsight, teacher, tuning
 from osmo_fast.training.association.augment import augmented
 from osmo_fast.training.association.clips import Clip
-from osmo_fast.training.association.networks import fitted
+from osmo_fast.training.association.networks import Fitting, fitted
 from osmo_fast.training.association.simulation import KINDS, simulated
 from osmo_fast.training.association.teacher import Pupil, Samples
 
@@ -37,7 +37,7 @@ class Course[M: Model]:
     first: M
     pupil: Callable[[Clip, np.random.Generator], Pupil[M]]
     most_samples: tuple[int, ...]  # from one clip, for each network
-    box_loss: tuple[float, float]
+    fitting: Fitting
     plan: tuple[Round, ...]
 
 
@@ -50,13 +50,13 @@ def online_course(brief: bool = False) -> Course[Model]:
         Round(3000, 12_000, 100),
         Round(5000, 30_000, 150),
     )
-    return Course(tuning.untrained(), teacher.OnlinePupil, (500, 200, 300), (6.0, 0.1), plan[: 3 if brief else None])
+    return Course(tuning.untrained(), teacher.OnlinePupil, (500, 200, 300), Fitting(6.0, 0.1, 0.05), plan[: 3 if brief else None])
 
 
 def offline_course(online: Model, brief: bool = False) -> Course[OfflineModel]:
     plan = Round(300, 1000), Round(1500, 5000, 10), Round(4000, 15_000, 15), Round(7000, 40_000, 40)
     pupil = partial(hindsight.OfflinePupil, online)
-    return Course(hindsight.untrained(), pupil, (250, 150), (10.0, 0.03), plan[: 2 if brief else None])
+    return Course(hindsight.untrained(), pupil, (250, 150), Fitting(10.0, 0.03, 0.3), plan[: 2 if brief else None])
 
 
 _domains: list[list[Clip]] = []  # in a worker
@@ -102,7 +102,7 @@ def train[M: Model](course: Course[M], domains: list[list[Clip]], seed: int = 0,
             found = pool.starmap(_learn, [((seed, number, 0, n), course, model) for n in range(stage.clips)])
             remembered.append([_joined(own) for own in zip(*found, strict=True)])
             jobs = [
-                (names, _joined(each[n] for each in remembered), stage.fitting_steps, seed, course.box_loss)
+                (names, _joined(each[n] for each in remembered), stage.fitting_steps, seed, course.fitting)
                 for n, names in enumerate(model.INPUTS)
             ]
             networks = np.zeros_like(model.networks)
