@@ -13,17 +13,30 @@ from osmo_fast.arrays import Bytes, Floats, Ints, Record, Records
 from osmo_fast.native.jit import entry, kernel, routine
 from osmo_fast.native.lowlevel import signed
 from osmo_fast.native.pairing import FLOATS, INTS
-from osmo_fast.native.vectors import load4, store
+from osmo_fast.native.vectors import load4, store, vector
 from osmo_fast.offline.cutting import Tracklets
 from osmo_fast.offline.looks import show
-from osmo_fast.offline.rows import NONE, NUMBER_TABLE, OPINIONS, ROWS, Numbers, Rows, box_of, inside_of, time_of
+from osmo_fast.offline.rows import (
+    NONE,
+    NUMBER_TABLE,
+    OPINIONS,
+    ROWS,
+    Numbers,
+    Rows,
+    box_of,
+    distrust_of,
+    inside_of,
+    time_of,
+)
 from osmo_fast.online import classes, gallery, kalman, obstacles
+from osmo_fast.online.boxes import total
 from osmo_fast.online.records import BOX, RANKING, REAL, WHOLE, record
 from osmo_fast.online.sequence import class_of
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.step import BUFFER
 
 FILTERED_S, LEAST_FILTERED = 1.2, 6  # a track's motion at an end comes from this much of its chain, or so many rows
+COURSE_S, COURSE_DOUBT = 4.0, 10.0
 WATCH_STEPS, WATCH_STEP_S = 6, 0.2  # an obstacle that hides an object is met within this many steps of this length
 STRANGER = -2  # an id that no track has had
 SPARE_SLOTS = 2  # after the tracklets'
@@ -32,7 +45,9 @@ END = record(
     box=BOX,  # as its track has them; they are here so that a search reads little memory
     speed=BOX,
     per_unit=BOX,
-    usual=BOX,  # the mean of the filtered boxes
+    course=BOX,  # a straight line through its last seconds: the box at the end,
+    course_speed=BOX,
+    wavering=BOX,  # and the mean squared distance from that line, in its units
     time_s=REAL,
     row=WHOLE,
     other=WHOLE,  # the slot of the chain's other end
@@ -42,7 +57,7 @@ END = record(
     candidates=np.int32,  # their number
     open=np.bool_,  # whether it still ends a chain
     described=np.bool_,
-    short=np.bool_,  # whether its track took in the whole chain
+    short=np.bool_,  # whether its course took in the whole chain
 )
 
 
@@ -84,22 +99,41 @@ def _filter(state: State, rows: Rows, track: Record, end: Record, inward: Ints, 
     row, count = end.row, 1
     while inward[row] != NONE and (abs(end.time_s - time_of(rows, row)) < FILTERED_S or count < LEAST_FILTERED):
         row, count = signed(inward[row]), count + 1
-    end.short = inward[row] == NONE
     _read(rows, row, detection)
     kalman.start(track, detection, statistics, t)
-    summed = load4(detection)
     while row != end.row:
         dt, row = abs(time_of(rows, signed(outward[row])) - time_of(rows, row)), signed(outward[row])
         _read(rows, row, detection)
         kalman.predict(track, min(dt, 60.0), dt > 1.5 * statistics.mean.gap_s, statistics, t)
         kalman.correct(track, detection, kalman.unjudged(), statistics, t)
         classes.vote(track, detection.label)
-        summed += load4(detection)
     track.id = STRANGER
     store(end.box, load4(track.box))
     store(end.speed, kalman.velocity(track))
     store(end.per_unit, load4(track.per_unit))
-    store(end.usual, summed / count)
+
+
+@kernel
+def _fit_course(rows: Rows, end: Record, inward: Ints) -> None:
+    """Weighted least squares. The last boxes before a gap are often cut or merged, and here they count for little."""
+    row, origin = end.row, load4(end.box)
+    box_sum = moment = squares = 0.0 * origin
+    weights = times = squared_times = 0.0
+    while row != NONE and abs(end.time_s - time_of(rows, row)) < COURSE_S:
+        time_s, box = -abs(end.time_s - time_of(rows, row)), box_of(rows, row) - origin
+        weight = (1.0 + time_s / COURSE_S) / (
+            1.0 + COURSE_DOUBT * rows.forward[row].doubt + total(distrust_of(rows, row))
+        )
+        weights, times, squared_times = weights + weight, times + weight * time_s, squared_times + weight * time_s**2
+        box_sum, moment, squares = box_sum + weight * box, moment + weight * time_s * box, squares + weight * box * box
+        row = signed(inward[row])
+    mean, mean_s = box_sum / weights, times / weights
+    speed = (moment - times * mean) / (squared_times - times * mean_s + 1e-4 * weights)
+    left = (squares - mean * box_sum - speed * (moment - times * mean)) / weights
+    store(end.course, origin + mean - mean_s * speed * vector((1.0, 1.0, 0.0, 0.0)))
+    store(end.course_speed, speed)
+    store(end.wavering, left * load4(end.per_unit) * load4(end.per_unit))
+    end.short = row == NONE
 
 
 @routine
@@ -146,6 +180,7 @@ def describe(buffer: Bytes, rows: Rows, ends: Ends) -> None:
             continue
         inward, outward = (rows.before, rows.after) if slot % 2 else (rows.after, rows.before)
         _filter(state, rows, state.tracks[slot], end, inward, outward)
+        _fit_course(rows, end, inward)
         end.described = True
         if state.settings[0].map_layers:
             state.tracks[spare] = state.tracks[slot]

@@ -9,7 +9,7 @@ from osmo_fast.native.jit import entry, kernel, routine
 from osmo_fast.native.lowlevel import clip, greater, lesser, relative_difference, signed
 from osmo_fast.native.pairing import INTS, PAIRS
 from osmo_fast.native.solver import Pairs
-from osmo_fast.native.vectors import load4, load8, store
+from osmo_fast.native.vectors import load4, load8, store, vector
 from osmo_fast.offline.candidates import from_middle
 from osmo_fast.offline.ends import ENDS, Ends, coast
 from osmo_fast.offline.features import LINKING
@@ -37,7 +37,9 @@ from osmo_fast.online.step import BUFFER
 HOPELESS = 5.0  # a link that no opinion made is dropped if it is this far behind both its ends' best, in affinity
 LONGEST_S = 60.0  # that a track is predicted for
 MOST_SCENE_COST = 15.0
-STANDING_ODDS = 2.0  # of an input id, after a gap that is too long to judge
+STANDING_ODDS = (
+    2.0  # of an input id, after a gap that is too long to judge; and at least, of an unrivalled, unanimous step
+)
 
 
 @kernel
@@ -104,9 +106,22 @@ def _describe_pair(out: Record, ends: Ends, earlier: int, later: int) -> None:
         votes.forward, votes.given = _is_same(values, earlier, later, FORWARD), _is_same(values, earlier, later, GIVEN)
         votes.backward = _is_same(values, earlier, later, BACKWARD)
     store(out.middle, 15.0 * abs(from_middle(end, start)))
-    out.usual.width = 15.0 * abs(relative_difference(end.usual.width, start.usual.width))
-    out.usual.height = 15.0 * abs(relative_difference(end.usual.height, start.usual.height))
     out.pair.gap, out.pair.crowd = 30.0 * lesser(start.time_s - end.time_s, 20.0), end.candidates + start.candidates
+
+
+@kernel
+def _describe_courses(out: Record, end: Record, start: Record) -> None:
+    gap_s, per_unit = start.time_s - end.time_s, 0.5 * (load4(end.per_unit) + load4(start.per_unit))
+    way, ahead_s = load4(start.course) - load4(end.course), vector((gap_s, gap_s, 0.0, 0.0))
+    speed, back_speed = load4(end.course_speed), load4(start.course_speed)
+    growing = vector((gap_s, gap_s, gap_s, gap_s))
+    store(out.earlier.course, 15.0 * abs(way - growing * speed) * per_unit)
+    store(out.later.course, 15.0 * abs(way + growing * back_speed) * per_unit)
+    store(out.course_middle, 15.0 * abs(way - 0.5 * ahead_s * (speed - back_speed)) * per_unit)
+    store(out.course_turn, 5.0 * abs(speed + back_speed) * per_unit)
+    store(out.earlier.wavering, 500.0 * load4(end.wavering))
+    store(out.later.wavering, 500.0 * load4(start.wavering))
+    out.pair.pace = 3.0 * total(abs(way * per_unit * vector((1.0, 1.0, 0.0, 0.0)))) / (abs(gap_s) + 0.1)
 
 
 @kernel
@@ -119,6 +134,8 @@ def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int,
     else:
         odds = log_odds(judge, LINKING, pair) + k.link_odds
         odds += k.unanimous_odds * out.same_id.forward * out.same_id.backward + k.given_odds * out.same_id.given
+        if out.same_id.forward * out.same_id.backward and out.pair.crowd == 2 and 0.0 < gap_s <= k.step_s:
+            odds = greater(odds, STANDING_ODDS)
     memories = state.album.memories
     if state.settings[0].look_width and memories[earlier].first_weight * memories[later].first_weight:
         unlike = gallery.track_cost(state.album, earlier, later) + gallery.track_cost(state.album, later, earlier)
@@ -149,6 +166,7 @@ def score_links(
                 continue
             out.pair.affinity, out.pair.earlier_lead = affinity, clip(leads[0], -MOST_LEAD, MOST_LEAD)
             out.pair.later_lead = clip(leads[1], -MOST_LEAD, MOST_LEAD)
+            _describe_courses(out, end, start)
             _describe_end(out.later.end, rows, ends, later)
             _describe_opinions(out.later, ends, later)
             pairs.cost[pair] = -_odds(state, buffer, judge, start.time_s - end.time_s, earlier, later, pair)

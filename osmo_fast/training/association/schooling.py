@@ -50,7 +50,9 @@ def online_course(brief: bool = False) -> Course[Model]:
         Round(3000, 12_000, 100),
         Round(5000, 30_000, 150),
     )
-    return Course(tuning.untrained(), teacher.OnlinePupil, (500, 200, 300), Fitting(6.0, 0.1, 0.05), plan[: 3 if brief else None])
+    return Course(
+        tuning.untrained(), teacher.OnlinePupil, (500, 200, 300), Fitting(6.0, 0.1, 0.05), plan[: 3 if brief else None]
+    )
 
 
 def offline_course(online: Model, brief: bool = False) -> Course[OfflineModel]:
