@@ -32,7 +32,7 @@ figures: bench
 # Train the step's and the offline pass's model.npz anew, on the public sequences in OSMO_DATA and on simulated footage.
 OSMO_DATA ?= ../shared/data
 model: .venv/has-network
-	$(BIN)/python -m osmo_fast.training.association $(OSMO_DATA)
+	$(BIN)/python -m osmo_fast.association $(OSMO_DATA)
 
 # libosmo, installed into PREFIX.
 PREFIX ?= build/installed

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.footage import DATA, cases
 from osmo_fast import evaluate, track
+from osmo_fast.association import public, tuning
 from osmo_fast.online.model import trained
-from osmo_fast.training.association import public, tuning
 
 NUDGES, NUDGE = 4, 0.1  # one changed match changes many after it, so ablations average over nudged constants
 ABLATIONS = {

@@ -8,11 +8,11 @@ from statistics import geometric_mean, mean
 from benchmarks.footage import DATA, cases
 from benchmarks.peers import best_peer
 from osmo_fast import Config, evaluate
+from osmo_fast.association import public
+from osmo_fast.association.schooling import offline_course, online_course, train
 from osmo_fast.engine import Engine
 from osmo_fast.offline.passes import consult, settle
 from osmo_fast.sources import open_table
-from osmo_fast.training.association import public
-from osmo_fast.training.association.schooling import offline_course, online_course, train
 
 FOLDS = 3
 

@@ -14,10 +14,10 @@ from benchmarks.footage import cases
 from benchmarks.pillars import crossings, pillar_clips
 from benchmarks.repairs import Clip, published, tracked_by
 from osmo_fast import evaluate
+from osmo_fast.association.evolution import SPREAD, climb, slope
+from osmo_fast.association.tuning import FREE_SWITCHES, SWITCH_PRICE
 from osmo_fast.offline.constants import Offline
 from osmo_fast.online.constants import Constants
-from osmo_fast.training.association.evolution import SPREAD, climb, slope
-from osmo_fast.training.association.tuning import FREE_SWITCHES, SWITCH_PRICE
 
 CLIPS = 24  # in a step
 KEPT_WORTH = 25.0  # in HOTA or IDF1, for keeping all ids at obstacles

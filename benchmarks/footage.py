@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from osmo_fast import Config, Scene, evaluate
+from osmo_fast.association import public
 from osmo_fast.engine import Engine
 from osmo_fast.online.constants import Constants
 from osmo_fast.sources import open_table
-from osmo_fast.training.association import public
 
 DATA = Path(os.environ.get("OSMO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

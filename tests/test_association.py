@@ -5,20 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from osmo_fast.association import hindsight, teacher, tuning
+from osmo_fast.association.schooling import Round, offline_course, online_course, train
+from osmo_fast.association.simulation import KINDS, simulated
 from osmo_fast.offline import model as offline
 from osmo_fast.online import features
 from osmo_fast.online.model import Model, trained
-from osmo_fast.training.association import hindsight, teacher, tuning
-from osmo_fast.training.association.schooling import Round, offline_course, online_course, train
-from osmo_fast.training.association.simulation import KINDS, simulated
 
 LEAST_HOTA = {"road": 0, "driving": 0, "people": 0, "sports": 0, "belt": 0, "overhead": 0}
 
 
 def mean_hota(model, kind, clips=30):
-    rng = np.random.default_rng(2027)
     pupil = (offline_course(trained()) if isinstance(model, offline.OfflineModel) else online_course()).pupil
-    return np.mean([pupil(simulated(kind, rng), rng).scores(model)["HOTA"] for _ in range(clips)])
+    rngs = (np.random.default_rng((2027, n)) for n in range(clips))
+    return np.mean([pupil(simulated(kind, rng), rng).scores(model)["HOTA"] for rng in rngs])
 
 
 @pytest.mark.parametrize("kind", KINDS)

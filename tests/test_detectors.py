@@ -165,7 +165,7 @@ def test_a_folder_of_images_is_a_source(filmed):
 
 
 def test_a_scene_is_learned_from_a_video_alone(tmp_path):
-    video = yard.write_video(tmp_path / "yard.mp4", yard.frames(yard.walkers(), yard.shape("oval")))
+    video = yard.write_video(tmp_path / "yard.mp4", yard.frames(yard.walkers(50), yard.shape("oval")))
     assert yard.overlap(learn_scene(video).obstacles, yard.shape("oval")) > 0.7
 
 

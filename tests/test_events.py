@@ -103,5 +103,4 @@ def test_a_refiner_takes_detections_too():
     assert result.tracker_id.tolist() == [4, 5, 6] and result.data["name"].tolist() == ["a", "b", "c"]
     result = refiner.update(detections(tracker_id=np.array([14, 15, 16]))[:2], detections=detections())
     assert result.tracker_id.tolist() == [4, 5, 6] and result.data["name"].tolist() == ["a", "b", "c"]
-    with pytest.raises(ValueError, match="no `tracker_id`"):
-        refiner.update(detections())
+    assert refiner.update(detections()).tracker_id.tolist() == [4, 5, 6]

@@ -238,5 +238,5 @@ def test_an_edit_to_any_kernel_changes_the_cache_key(tmp_path, monkeypatch):
     digests = set()
     for text in "a = 1", "a = 2":
         (tmp_path / "online" / "callee.py").write_text(text)
-        digests.add(jit._sources_digest.__wrapped__())
-    assert len(digests) == 2
+        digests |= {(layer, jit._sources_digest.__wrapped__(layer)) for layer in ("native", "online", "offline")}
+    assert sorted(layer for layer, _ in digests) == ["native", "offline", "offline", "online", "online"]

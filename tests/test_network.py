@@ -162,7 +162,7 @@ def test_the_network_decides_a_link_that_colour_cannot(trained, monkeypatch):
     assert not one_id_each(play, play.run(Tracker(FPS, play.scene, trained)))
 
 
-def test_only_doubt_embeds_and_each_crop_once_and_galleries_are_bounded(trained, embedded):
+def test_only_doubt_embeds_and_each_crop_once_and_galleries_are_bounded(trained, embedded, monkeypatch):
     alone, tracker = Play(person(0, 1, 100, [100] * 300)), Tracker(FPS, appearance=trained)
     alone.run(tracker)
     assert not embedded and [len(gallery.crops) for gallery in tracker._sight.model.galleries.values()] == [
@@ -170,8 +170,11 @@ def test_only_doubt_embeds_and_each_crop_once_and_galleries_are_bounded(trained,
     ]
     alone.run(tracker, range(301, 400))
     assert not tracker._sight.model.galleries
-    LANES.run(Tracker(FPS, LANES.scene, trained))
-    assert 0 < len(embedded) == len({picture.tobytes() for picture in embedded}) < len(LANES.table) / 5
+    look = judge.Judge.look
+    monkeypatch.setattr(judge.Judge, "look", lambda *given: tuple(map(np.ones_like, look(*given))))
+    play = Play(changing_lanes(xs=np.arange(80, 240, 2)), wall=True)
+    play.run(Tracker(FPS, play.scene, trained))
+    assert 0 < len(embedded) == len({picture.tobytes() for picture in embedded}) < len(play.table) / 4
 
 
 @pytest.mark.parametrize("number", [1, 38, 47, 48])

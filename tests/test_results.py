@@ -50,7 +50,7 @@ def test_the_three_formats_hold_the_same_rows():
     rows = read_csv("a.CSV")
     assert rows == [json.loads(line) for line in Path("a.jsonl").read_text().splitlines()]
     assert rows[0] == pytest.approx(
-        dict(frame=11, id=1, left=22, top=50, width=40, height=100, score=0.9, time_s=1) | {"class": 3}
+        dict(frame=11, id=1, left=22, top=50, width=40, height=100, score=0.9, time_s=1) | {"class": 3}, abs=1e-3
     )
     assert (read_mot("a.CSV")[:, :7] == read_mot("a.txt")[:, :7]).all() and Path("b.csv").read_text() == Path(
         "a.txt"

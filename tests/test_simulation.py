@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import osmo_fast
-from osmo_fast.training.association import public
-from osmo_fast.training.association.augment import augmented
-from osmo_fast.training.association.clips import Clip, overlapping, truth_table, with_true_ids
-from osmo_fast.training.association.occlusion import uncovered
-from osmo_fast.training.association.randomness import drift, held
-from osmo_fast.training.association.simulation import KINDS, simulated
+from osmo_fast.association import public
+from osmo_fast.association.augment import augmented
+from osmo_fast.association.clips import Clip, overlapping, truth_table, with_true_ids
+from osmo_fast.association.occlusion import uncovered
+from osmo_fast.association.randomness import drift, held
+from osmo_fast.association.simulation import KINDS, simulated
 
 
 def check(clip):

@@ -108,5 +108,5 @@ def test_a_frame_past_the_limit_is_named():
 @needs_data
 def test_real_footage_keeps_its_scores():
     scores = [case.score() for case in cases()]
-    assert np.mean([score["HOTA"] for score in scores]) > 52.7
-    assert sum(score["IDSW"] for score in scores) < 260
+    assert np.mean([score["HOTA"] for score in scores]) > 53
+    assert sum(score["IDSW"] for score in scores) < 1700

@@ -132,7 +132,6 @@ void test_files(const std::string& folder) {
 
   // Never rewrite these files. They were saved after 30 frames of three walkers with embeddings.
   walkers.seeing = kEmbeddings;
-  if (!std::ifstream(folder + "/library-2.tracker")) { osmo::Tracker t(25); walkers.run(t, 0, 30); std::ofstream(folder + "/library-2.tracker", std::ios::binary) << t.save(); } // TEMP
   for (const char* name : {"/library-1.tracker", "/library-2.tracker"}) {
     std::ifstream file(folder + name, std::ios::binary);
     osmo::Tracker old = osmo::Tracker::restore(std::string(std::istreambuf_iterator<char>(file), {}));

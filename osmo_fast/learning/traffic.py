@@ -12,6 +12,7 @@ LEAST_GAP_S, LEAST_GAP_STEPS = 0.3, 3  # a shorter absence is the detector's fli
 HEADING_S = 0.6  # a track's direction is taken over this long
 LEAST_CROSSING = 0.5  # in box sizes
 FILLS_PER_S = 10.0
+WHOLE = 0.8  # of an area
 _CENTRING = np.eye(4) + np.eye(4, k=-2) / 2  # from left, top, width, height
 
 
@@ -25,6 +26,7 @@ class Traffic:
     first: Flags  # (N) whether it starts its track
     piece: Ints  # (N) counts the tracks' unbroken pieces
     gaps: Ints  # (G) the box before each
+    anchors: Ints  # (G, 2) the nearest whole box on either side: those next to a gap are often cut
     fill_box: Floats  # (F, 4)
     fill_gap: Ints  # (F) from 0 to G - 1
     fps: float
@@ -42,14 +44,15 @@ class Traffic:
 
         starts = first.copy()
         starts[gaps + 1] = True
-        velocity = _velocities(frame, box, starts, max(1, round(HEADING_S * fps / max(usual, 1))))
+        reach, piece = max(1, round(HEADING_S * fps / max(usual, 1))), starts.cumsum()
+        velocity = _velocities(frame, box, starts, reach)
+        anchors = np.column_stack([_whole(box, piece, gaps, -reach), _whole(box, piece, gaps + 1, reach)])
 
         fills = np.ceil(steps[gaps] * min(1.0, FILLS_PER_S / fps)).astype(int)
         fill_gap = np.repeat(np.arange(len(gaps)), fills)
         share = (np.arange(len(fill_gap)) - (fills.cumsum() - fills)[fill_gap] + 0.5) / fills[fill_gap]
-        return cls(
-            frame, box, velocity, first, starts.cumsum(), gaps, _between(box, gaps[fill_gap], share), fill_gap, fps
-        )
+        fill_box = _across(frame, box, anchors[fill_gap], frame[gaps[fill_gap]] + share * steps[gaps[fill_gap]])
+        return cls(frame, box, velocity, first, piece, gaps, anchors, fill_box, fill_gap, fps)
 
     @cached_property
     def last(self) -> Flags:
@@ -88,13 +91,29 @@ class Traffic:
             boxes = _between(self.box, near[now], (frame - since[now]) / (until - since)[now])
             missed = (in_gap & (since < frame))[now]
             seen.append(boxes[~missed])
-            unseen.append(boxes[missed])
+            anchors = self.anchors[self.gaps.searchsorted(near[now][missed])]
+            unseen.append(_across(self.frame, self.box, anchors, frame))
             pieces.append(self.piece[near[now][~missed]])
         return seen, unseen, pieces
 
 
 def _between(box: Floats, before: Ints, share: Floats) -> Floats:
     return box[before] + share[:, None] * (box.take(before + 1, axis=0, mode="clip") - box[before])
+
+
+def _across(frame: Floats, box: Floats, anchors: Ints, at: Floats | int) -> Floats:
+    """The boxes at these frames, on straight lines between pairs of boxes."""
+    before, after = anchors.T
+    return np.asarray(
+        box[before] + ((at - frame[before]) / (frame[after] - frame[before]))[:, None] * (box[after] - box[before])
+    )
+
+
+def _whole(box: Floats, piece: Ints, ends: Ints, reach: int) -> Ints:
+    """For each end of a piece, the nearest box within `reach` of it that is about as large as any there."""
+    near = (ends[:, None] + np.linspace(0, reach, min(abs(reach), 8) + 1).astype(int)).clip(0, max(len(box) - 1, 0))
+    area = box[near, 2] * box[near, 3] * (piece[near] == piece[ends, None])
+    return np.asarray(near[np.arange(len(ends)), (area >= WHOLE * area.max(axis=1, keepdims=True)).argmax(axis=1)])
 
 
 def _velocities(frame: Floats, box: Floats, starts: Flags, reach: int) -> Floats:

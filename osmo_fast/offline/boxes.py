@@ -254,4 +254,5 @@ def write(
         duration_s = time_of(rows, last) - time_of(rows, first)
         sure = out.chain.confidence >= state.settings[0].start_score and out.chain.inside < CROWDED
         odds = summed / count + k.keep_odds + k.brief_odds * BRIEF_S / (BRIEF_S + count * rows.frame_s)
-        kept[chain] = odds > 0.0 or (sure and duration_s >= CLEAR_S and count >= CLEAR_ROWS)
+        lasts = out.chain.cut_short or (duration_s >= CLEAR_S - 1e-6 and count >= CLEAR_ROWS)
+        kept[chain] = odds > 0.0 or (sure and lasts)

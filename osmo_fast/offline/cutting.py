@@ -1,5 +1,6 @@
 """CUT (OSMO section 6): tracklets are the runs of rows that no opinion doubts."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ TRACKLETS = types.NamedTuple([NUMBERS, NUMBERS, NUMBER_TABLE], Tracklets)
 def cut(rows: Rows, runs: list[Numbers], breaks: Flags, longest_gap_s: float, least_odds: float) -> Tracklets:
     """String together the rows that follow each other in every opinion that has them, surely and with no long gap.
 
-    `breaks` flags rows that begin a tracklet in any case.
+    `breaks` flags rows that begin a tracklet in any case. Their `odds` become minus infinity.
     """
     rows.after[:] = rows.before[:] = NONE
     given, room = np.column_stack(runs), len(rows.table)
@@ -97,7 +98,8 @@ def _cut(
                 last = signed(found.last[earlier])
                 gap_s = time_of(rows, row) - time_of(rows, last)
                 rows.odds[row] = greater(float(rows.forward[row].odds), float(rows.backward[last].odds))
-                sure = 0.0 < gap_s <= longest_gap_s and rows.odds[row] >= least_odds and not breaks[row]
+                rows.odds[row] = -math.inf if breaks[row] else rows.odds[row]
+                sure = 0.0 < gap_s <= longest_gap_s and rows.odds[row] >= least_odds
                 if sure and _continues(rows, found, earlier, row, runs, latest):
                     number = earlier
         if not tracked:

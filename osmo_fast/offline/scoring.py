@@ -36,10 +36,8 @@ from osmo_fast.online.step import BUFFER
 
 HOPELESS = 5.0  # a link that no opinion made is dropped if it is this far behind both its ends' best, in affinity
 LONGEST_S = 60.0  # that a track is predicted for
-MOST_SCENE_COST = 15.0
-STANDING_ODDS = (
-    2.0  # of an input id, after a gap that is too long to judge; and at least, of an unrivalled, unanimous step
-)
+MOST_SCENE_COST, REFUTABLE_ODDS = 15.0, 9.0  # looks can outweigh any motion
+STANDING_ODDS = 2.0  # of an input id after a gap too long to judge; and the least of an unrivalled, unanimous link
 
 
 @kernel
@@ -125,7 +123,10 @@ def _describe_courses(out: Record, end: Record, start: Record) -> None:
 
 
 @kernel
-def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int, later: int, pair: int) -> float:
+def _odds(
+    state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int, later: int, pair: int, changed: bool
+) -> float:
+    """`changed` says that the later was cut off for its looks."""
     k, out = judge.settings[0], judge.features[0].link
     cost = _one_way(buffer, out.earlier, earlier, later, gap_s)
     back_cost = _one_way(buffer, out.later, later, earlier, gap_s)
@@ -134,12 +135,16 @@ def _odds(state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int,
     else:
         odds = log_odds(judge, LINKING, pair) + k.link_odds
         odds += k.unanimous_odds * out.same_id.forward * out.same_id.backward + k.given_odds * out.same_id.given
-        if out.same_id.forward * out.same_id.backward and out.pair.crowd == 2 and 0.0 < gap_s <= k.step_s:
+        unrivalled = out.same_id.forward * out.same_id.backward and out.pair.crowd == 2
+        if unrivalled and (0.0 < gap_s <= k.step_s or out.earlier.scene.shared):
             odds = greater(odds, STANDING_ODDS)
     memories = state.album.memories
     if state.settings[0].look_width and memories[earlier].first_weight * memories[later].first_weight:
         unlike = gallery.track_cost(state.album, earlier, later) + gallery.track_cost(state.album, later, earlier)
-        odds = k.look_motion * odds - k.look_given_cost * out.same_id.given - 0.5 * k.look_weight * unlike
+        weight = 1.0 if changed else k.look_weight
+        odds = (
+            k.look_motion * lesser(odds, REFUTABLE_ODDS) - k.look_given_cost * out.same_id.given - 0.5 * weight * unlike
+        )
     return float(odds - lesser(cost, back_cost))
 
 
@@ -169,4 +174,5 @@ def score_links(
             _describe_courses(out, end, start)
             _describe_end(out.later.end, rows, ends, later)
             _describe_opinions(out.later, ends, later)
-            pairs.cost[pair] = -_odds(state, buffer, judge, start.time_s - end.time_s, earlier, later, pair)
+            changed = voted and rows.odds[start.row] == -math.inf
+            pairs.cost[pair] = -_odds(state, buffer, judge, start.time_s - end.time_s, earlier, later, pair, changed)

@@ -54,8 +54,10 @@ def follow_frames(state: State, buffer: Bytes) -> None:
 @kernel
 def _list_witnesses(state: State) -> tuple[int, int]:
     """List in `state.chosen` some tracks that were just seen. Returns their number, and how many have a detection."""
-    count = found = 0
-    for slot in range(0, state.progress[0].tracks, 1 + state.progress[0].tracks // (2 * MOST_WITNESSES)):
+    count, found, tracks = 0, 0, state.progress[0].tracks
+    stride = 1 + tracks // (2 * MOST_WITNESSES)
+    for n in range((tracks + stride - 1) // stride):  # a range with a step could raise, which libosmo cannot
+        slot = n * stride
         track = state.tracks[unsigned(slot)]
         if track.id > 0 and track.misses <= state.progress[0].empty_frames and count < MOST_WITNESSES:
             state.chosen[unsigned(count)] = slot

@@ -81,7 +81,7 @@ def sort(grid: Grid, points: int) -> None:
     for c in range(cells + 1):
         total += grid.start[c]
         grid.start[c] = total
-    for k in range(points):
+    for k in range(points - 1, -1, -1):  # so that a cell keeps their order
         grid.start[grid.added[k].cell] -= 1
         place = grid.start[grid.added[k].cell]
         grid.x[place], grid.y[place], grid.number[place] = grid.added[k].x, grid.added[k].y, k

@@ -17,15 +17,17 @@ from osmo_fast.online.tentative import CERTAIN, CLEAR_S
 
 OBSTACLE_REACH = 3.0  # in heights
 UNSURE = 2.0  # a link whose log odds are nearer to 0 waits for more of the newcomer, if there is time
-RETURN_COST, AT_EDGE = 4.0, 1.0  # the second as the feature `lost_margin`
+RETURN_COST = 4.0
+AT_EDGE, ONWARD = 1.0, 0.1  # as the features `lost_margin` and `agreement`
 TOGETHER_S = 0.3  # two tracks that were both seen for longer are two objects
 
 
 @kernel
 def return_cost(described: Record, lost: Record, statistics: Record) -> float:
     """Who enters where another has left the picture is most likely a stranger."""
+    returns = bool(described.agreement < ONWARD and lost.misses > 0)
     shrank_away = kalman.is_cut(lost, obstacles.CUT) and described.lost_margin < AT_EDGE
-    return RETURN_COST * (1.0 if shrank_away else share_outside(statistics, lost)) * bool(described.agreement < 0.0)
+    return RETURN_COST * (1.0 if shrank_away else share_outside(statistics, lost)) * returns
 
 
 @routine

@@ -1,5 +1,7 @@
 """Score: the one function that turns features into log odds."""
 
+import numpy as np
+
 from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import at_address
@@ -11,6 +13,7 @@ from osmo_fast.online.state import State, open_state
 
 TRACE_NETWORK, TRACE_SERIAL, TRACE_OTHER, TRACE_BOX = range(WIDTH, WIDTH + 4)  # a traced row's last columns
 TRACE_WIDTH = TRACE_BOX + 4
+_INPUTS = np.array(INPUTS)  # indexing a tuple could raise, which libosmo cannot
 
 
 @routine
@@ -18,7 +21,7 @@ def log_odds(buffer: Bytes, network: int, track: Record, other: int) -> float:
     """Of the state's features. They describe `track`, and `other` names its partner, for training."""
     state = open_state(buffer)
     inputs = state.activations
-    read(state.feature_row, INPUTS[network], inputs)
+    read(state.feature_row, _INPUTS[network], inputs)
     trace = state.trace[0]
     if trace.rows < trace.room:
         row = at_address(trace.address + 4 * TRACE_WIDTH * trace.rows, inputs)
@@ -28,7 +31,7 @@ def log_odds(buffer: Bytes, network: int, track: Record, other: int) -> float:
         for n in range(4):
             row[TRACE_BOX + n] = load4(track.box)[n]
         trace.rows += 1
-    run(state.networks, network * NETWORK_SIZE, INPUTS[network], inputs)
+    run(state.networks, network * NETWORK_SIZE, _INPUTS[network], inputs)
     return float(inputs[0])
 
 

@@ -82,6 +82,13 @@ def observe_extent(statistics: Record, box: Record, track_id: int) -> None:
 
 
 @kernel
+def know_edges(statistics: Record, width: float, height: float) -> None:
+    """Of a scene's picture."""
+    _extend(statistics.x, 0.5 * width, width, 0)
+    _extend(statistics.y, 0.5 * height, height, 0)
+
+
+@kernel
 def _take(mean: Record, sums: Record, share: float, count: float) -> None:
     store(mean, load8(mean) + share * (load8(sums) * (1.0 / count) - load8(mean)))
     store(sums, 0.0 * load8(sums))

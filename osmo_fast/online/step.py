@@ -56,7 +56,9 @@ def _survey(buffer: Bytes) -> None:
     progress, seen, settled = state.progress[0], state.statistics[0], 0.0
     progress.surveys += 1
     stride = 1 + progress.tracks // SURVEYED
-    for slot in range(progress.surveys % stride, progress.tracks, stride):
+    first = progress.surveys % stride
+    for n in range((progress.tracks - first + stride - 1) // stride):
+        slot = first + n * stride
         track, column = state.tracks[slot], state.notes[slot].column
         if column >= 0 and track.id > 0:
             statistics.observe_extent(seen, state.detections[column], track.id)
@@ -118,6 +120,10 @@ def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
     dt = turn.dt = time_step(progress, timestamp, k)
     if state.statistics[0].mean.gap_s == 0.0:
         statistics.start(state.statistics[0], dt, state.tuning[0])
+        if k.map_layers:
+            statistics.know_edges(
+                state.statistics[0], (k.map_columns - 1) / k.map_scale, (k.map_rows - 1) / k.map_scale
+            )
     turn.memory_s, progress.step_s = (
         greater(k.max_lost_s, 1.5 * lesser(lesser(dt, progress.step_s), LONGEST_STEP_S)),
         dt,

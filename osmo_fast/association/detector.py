@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Floats, Ints
-from osmo_fast.training.association import faults
-from osmo_fast.training.association.camera import area
-from osmo_fast.training.association.clips import (
+from osmo_fast.association import faults
+from osmo_fast.association.camera import area
+from osmo_fast.association.clips import (
     BOX,
     CLASS,
     CORNER,
@@ -18,8 +18,8 @@ from osmo_fast.training.association.clips import (
     SCORE,
     SIZE,
 )
-from osmo_fast.training.association.occlusion import uncovered
-from osmo_fast.training.association.randomness import chance, log_uniform
+from osmo_fast.association.occlusion import uncovered
+from osmo_fast.association.randomness import chance, log_uniform
 
 LEAST_VISIBLE = 0.15  # no detector finds a smaller share of an object
 

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from osmo_fast.arrays import Singles
+from osmo_fast.association.teacher import Samples
 from osmo_fast.native.vectors import WIDE
-from osmo_fast.training.association.teacher import Samples
 
 BATCH, RATE = 1024, 0.01
 FOOTAGE_BLUR = 0.4  # noise on the footage's features, in deviations: exact, they would name the sequence

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Floats, Ints
-from osmo_fast.training.association import faults
-from osmo_fast.training.association.camera import area, cropped, random_motion
-from osmo_fast.training.association.clips import (
+from osmo_fast.association import faults
+from osmo_fast.association.camera import area, cropped, random_motion
+from osmo_fast.association.clips import (
     BOX,
     CORNER,
     FRAME,
@@ -23,7 +23,7 @@ from osmo_fast.training.association.clips import (
     shortened,
     with_true_ids,
 )
-from osmo_fast.training.association.randomness import chance, log_uniform
+from osmo_fast.association.randomness import chance, log_uniform
 
 FRAMES, MOST_DETECTIONS = 300, 6000
 LEAST_FPS = 1.5

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from osmo_fast.association.public import domains
+from osmo_fast.association.schooling import offline_course, online_course, train
 from osmo_fast.offline import model as offline
 from osmo_fast.online import model as online
-from osmo_fast.training.association.public import domains
-from osmo_fast.training.association.schooling import offline_course, online_course, train
 
 
 def main() -> None:

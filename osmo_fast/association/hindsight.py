@@ -7,6 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Floats, Ints, Singles
+from osmo_fast.association.clips import CLASS, FRAME, ID, SCORED, Clip
+from osmo_fast.association.occlusion import with_scene
+from osmo_fast.association.others import tracked_by_another
+from osmo_fast.association.randomness import chance
+from osmo_fast.association.teacher import UNKNOWN, Samples, centred, scores_of
+from osmo_fast.association.tuning import by_hand
 from osmo_fast.config import DEFAULTS
 from osmo_fast.engine import Engine
 from osmo_fast.native.jit import compiled
@@ -18,12 +24,6 @@ from osmo_fast.offline.rows import NONE, Rows
 from osmo_fast.online.boxes import iou
 from osmo_fast.online.model import Model
 from osmo_fast.recording import Recording
-from osmo_fast.training.association.clips import CLASS, FRAME, ID, SCORED, Clip
-from osmo_fast.training.association.occlusion import with_scene
-from osmo_fast.training.association.others import tracked_by_another
-from osmo_fast.training.association.randomness import chance
-from osmo_fast.training.association.teacher import UNKNOWN, Samples, centred, scores_of
-from osmo_fast.training.association.tuning import by_hand
 
 # Where training starts.
 FIRST = {"cut_odds": 1, "clear_margin": 3, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.8}

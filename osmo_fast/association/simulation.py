@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Floats
-from osmo_fast.training.association.camera import area, cropped, random_motion
-from osmo_fast.training.association.clips import BOX, FRAME, ID, SIZE, Clip, assembled, shortened, truth_table
-from osmo_fast.training.association.detector import detected
-from osmo_fast.training.association.occlusion import behind_obstacles, behind_others, random_obstacles
-from osmo_fast.training.association.randomness import chance, log_uniform
-from osmo_fast.training.association.worlds import WORLDS, Setting, World
+from osmo_fast.association.camera import area, cropped, random_motion
+from osmo_fast.association.clips import BOX, FRAME, ID, SIZE, Clip, assembled, shortened, truth_table
+from osmo_fast.association.detector import detected
+from osmo_fast.association.occlusion import behind_obstacles, behind_others, random_obstacles
+from osmo_fast.association.randomness import chance, log_uniform
+from osmo_fast.association.worlds import WORLDS, Setting, World
 
 KINDS = tuple(WORLDS)
 LEAST_DETECTIONS, MOST_DETECTIONS = 20, 5000

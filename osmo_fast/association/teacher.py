@@ -5,18 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from osmo_fast.arrays import Floats, Ints, Records, Singles
-from osmo_fast.config import DEFAULTS
-from osmo_fast.engine import Engine
-from osmo_fast.metrics.evaluate import evaluate
-from osmo_fast.native.jit import compiled, kernel
-from osmo_fast.native.vectors import Vector, load4, vector
-from osmo_fast.online import features
-from osmo_fast.online.boxes import iou
-from osmo_fast.online.features import INPUTS, LINKING, MATCHING
-from osmo_fast.online.model import Model
-from osmo_fast.online.score import TRACE_BOX, TRACE_NETWORK, TRACE_OTHER, TRACE_SERIAL, TRACE_WIDTH
-from osmo_fast.online.step import step
-from osmo_fast.training.association.clips import (
+from osmo_fast.association.clips import (
     CLASS,
     DISTRACTOR,
     FRAME,
@@ -29,6 +18,17 @@ from osmo_fast.training.association.clips import (
     WIDTH,
     Clip,
 )
+from osmo_fast.config import DEFAULTS
+from osmo_fast.engine import Engine
+from osmo_fast.metrics.evaluate import evaluate
+from osmo_fast.native.jit import compiled, kernel
+from osmo_fast.native.vectors import Vector, load4, vector
+from osmo_fast.online import features
+from osmo_fast.online.boxes import iou
+from osmo_fast.online.features import INPUTS, LINKING, MATCHING
+from osmo_fast.online.model import Model
+from osmo_fast.online.score import TRACE_BOX, TRACE_NETWORK, TRACE_OTHER, TRACE_SERIAL, TRACE_WIDTH
+from osmo_fast.online.step import step
 
 MOST_TRACED = 60_000  # rows for a clip
 LOYALTY_S, MOST_LOYALTY = 0.3, 6.0  # a track is its object's until it has followed another for this long, or so often

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Floats, Ints
+from osmo_fast.association.camera import area
+from osmo_fast.association.clips import BOX, CLASS, CORNER, DISTRACTOR, SIZE, Clip, assembled, overlapping
+from osmo_fast.association.randomness import chance, log_uniform
 from osmo_fast.scene.model import Scene
-from osmo_fast.training.association.camera import area
-from osmo_fast.training.association.clips import BOX, CLASS, CORNER, DISTRACTOR, SIZE, Clip, assembled, overlapping
-from osmo_fast.training.association.randomness import chance, log_uniform
 
 LARGEST_PICTURE_PX = 2500
 SPANNED = 0.85  # a cover must span this share of a box's side to move its edge

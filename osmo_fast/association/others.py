@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Floats, Ints
+from osmo_fast.association.clips import BOX, FALSE_ID, FRAME, ID, SCORE, Clip, with_true_ids
+from osmo_fast.association.randomness import chance, log_uniform
+from osmo_fast.association.tuning import by_hand, untrained
 from osmo_fast.config import Config
 from osmo_fast.engine import Engine
 from osmo_fast.online.model import NETWORK_SIZE, Model
-from osmo_fast.training.association.clips import BOX, FALSE_ID, FRAME, ID, SCORE, Clip, with_true_ids
-from osmo_fast.training.association.randomness import chance, log_uniform
-from osmo_fast.training.association.tuning import by_hand, untrained
 
 PLAIN, KNOWING = 0.75, 0.1  # shares. The rest is the product's own step.
 
@@ -42,9 +42,19 @@ def tracked_by_another(clip: Clip, online: Model, rng: Generator) -> tuple[Float
         table[seen, BOX] = clip.detections[tracks[seen, 8].astype(int), BOX]
     if chance(rng, 0.3):
         table = _interpolated(table)
+    if chance(rng, 0.3):
+        _swap_some(rng, table)
     shown = table.copy()
     shown[:, ID] = FALSE_ID
     return table, with_true_ids(shown, clip.truth)[:, ID].astype(np.int64)
+
+
+def _swap_some(rng: Generator, table: Floats) -> None:
+    """Appearance, or the reuse of an id, can send it to any other object."""
+    for one in rng.integers(len(table), size=rng.integers(1, 4)):
+        later = table[table[:, FRAME].searchsorted(table[one, FRAME]) :, ID]
+        a, b = table[one, ID], later[rng.integers(min(len(later), 50))]
+        later[:] = np.where(later == a, b, np.where(later == b, a, later))
 
 
 def _interpolated(table: Floats) -> Floats:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from osmo_fast.arrays import Floats, Singles
+from osmo_fast.association.evolution import SPREAD
 from osmo_fast.native.vectors import WIDE
 from osmo_fast.online.model import NETWORK_SIZE, NETWORKS, TUNING, Model
 from osmo_fast.online.network import FIRST_LAYER, LAST_LAYER, SECOND_LAYER
 from osmo_fast.online.records import leaves
-from osmo_fast.training.association.evolution import SPREAD
 
 # Where training starts. Four values are a steady place, a steady size, an agile place and an agile size.
 FIRST: dict[str, Any] = {

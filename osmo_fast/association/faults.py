@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from osmo_fast.arrays import Flags, Floats, Ints
-from osmo_fast.training.association.clips import CLASS, CORNER, FALSE_ID, FRAME, ID, LEAST_SCORE, SCORE, SIZE
-from osmo_fast.training.association.randomness import chance, drift, held, log_uniform
+from osmo_fast.association.clips import CLASS, CORNER, FALSE_ID, FRAME, ID, LEAST_SCORE, SCORE, SIZE
+from osmo_fast.association.randomness import chance, drift, held, log_uniform
 
 CLASSES = 5
 PROCESSES = 32  # objects whose ids differ by this many share a random process

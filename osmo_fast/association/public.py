@@ -6,10 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from osmo_fast.arrays import Floats
-from osmo_fast.io.mot import read_mot
-from osmo_fast.io.sequence import find_fps
-from osmo_fast.score_scale import fit_score_range
-from osmo_fast.training.association.clips import (
+from osmo_fast.association.clips import (
     BOX,
     CLASS,
     DISTRACTOR,
@@ -26,6 +23,9 @@ from osmo_fast.training.association.clips import (
     truth_table,
     with_true_ids,
 )
+from osmo_fast.io.mot import read_mot
+from osmo_fast.io.sequence import find_fps
+from osmo_fast.score_scale import fit_score_range
 
 PEDESTRIAN, DISTRACTOR_CLASSES = 1, (2, 7, 8, 12)  # MOT17's
 START_SCORE = 0.5
