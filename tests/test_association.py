@@ -12,7 +12,14 @@ from osmo_fast.offline import model as offline
 from osmo_fast.online import features
 from osmo_fast.online.model import Model, trained
 
-LEAST_HOTA = {"road": 0, "driving": 0, "people": 0, "sports": 0, "belt": 0, "overhead": 0}
+LEAST_HOTA = {  # online, and offline with repairs among the clips: a point under what is measured
+    "road": (68.9, 70.6),
+    "driving": (65.8, 70.3),
+    "people": (65.8, 69.1),
+    "sports": (65.1, 66.1),
+    "belt": (75.1, 79.5),
+    "overhead": (60.3, 61.3),
+}
 
 
 def mean_hota(model, kind, clips=30):

@@ -217,7 +217,7 @@ def test_the_command_gives_an_account(tmp_path, monkeypatch, capsys, mode):
 
 @needs_data
 def test_published_results_are_improved():
-    clips = [replace(clip, pixels=False) for clip in published() if clip.case.sequence.startswith(("TUD", "MOT17-02"))]
+    clips = [replace(clip, pixels=False) for clip in published()]
     for online, least in (True, 2), (False, 5):
         gains = [evaluate(clip.run(online=online), clip.case.truth)["IDF1"] - clip.before["IDF1"] for clip in clips]
         assert np.mean(gains) > least

@@ -21,6 +21,7 @@ from osmo_fast.online.state import open_state
 from osmo_fast.online.step import BUFFER
 
 REACH, REACH_SPEEDS, REACH_S = 1.5, 1.5, 4.0  # two ends are within these sizes, plus typical speeds for up to so long
+GIVEN_REACH = 3.0  # an input id that leaps so many times as far has gone to another object
 MOST_COMPARED = 256  # with one end from one cell, the earliest first
 KEPT_SPEED_S = 1.5  # about how long an object keeps its speed
 LEAST_VAR, SIZE_VAR, SPEED_SHARE = 0.01, 0.02, 0.25  # of the plain model
@@ -53,6 +54,11 @@ def _follows(ends: Ends, end: Record, start: Record) -> bool:
 
 
 @kernel
+def _is_within(end: Record, start: Record, radius: float) -> bool:
+    return bool((start.box.x - end.box.x) ** 2 + (start.box.y - end.box.y) ** 2 < radius * radius)
+
+
+@kernel
 def _is_proposed(ends: Ends, slot: int, later: int, opinions: int) -> bool:
     found = False
     for opinion in range(opinions):
@@ -74,14 +80,17 @@ def list_candidates(buffer: Bytes, ends: Ends, ending: Ints, starts: Starts, hor
         end = ends.each[slot]
         longest_s = lesser(k.max_hidden_s if obstacles.is_behind(state.tracks[slot]) else k.max_lost_s, horizon_s)
         longest_s = greater(longest_s, 1.5 * lesser(mean.step_s, 60.0))
+        speed = REACH_SPEEDS * typical / end.per_unit.x + abs(end.speed.x) + abs(end.speed.y)
+        reach = REACH * greater(end.box.height, end.box.width)
         for opinion in range(OPINIONS):
             later = signed(ends.onward[slot, opinion])
             if later != NONE and _follows(ends, end, ends.each[later]) and not _is_proposed(ends, slot, later, opinion):
-                given = ends.onward[slot, GIVEN] == later
-                if ends.each[later].time_s - end.time_s <= (horizon_s if given else longest_s):
+                gap_s = ends.each[later].time_s - end.time_s
+                possible = opinion != GIVEN or _is_within(
+                    end, ends.each[later], GIVEN_REACH * (reach + speed * abs(gap_s))
+                )
+                if possible and gap_s <= (horizon_s if ends.onward[slot, GIVEN] == later else longest_s):
                     listed = offer(pairs, first, listed, later, -_PROPOSED)
-        speed = REACH_SPEEDS * typical / end.per_unit.x + abs(end.speed.x) + abs(end.speed.y)
-        reach = REACH * greater(end.box.height, end.box.width)
         left, top, columns, rows = cells_round(starts, end.box.x, end.box.y, reach + speed * lesser(longest_s, REACH_S))
         for place in range(columns * rows):
             cell, compared = (top + place // columns) * starts.side + left + place % columns, 0
@@ -97,8 +106,11 @@ def list_candidates(buffer: Bytes, ends: Ends, ending: Ints, starts: Starts, hor
                 if gap_s > longest_s or compared == MOST_COMPARED:
                     break
                 radius = reach + speed * lesser(gap_s, REACH_S) if gap_s > 0.0 else 0.4 * reach
-                near = (start.box.x - end.box.x) ** 2 + (start.box.y - end.box.y) ** 2 < radius * radius
-                if near and _follows(ends, end, start) and not _is_proposed(ends, slot, later, OPINIONS):
+                if (
+                    _is_within(end, start, radius)
+                    and _follows(ends, end, start)
+                    and not _is_proposed(ends, slot, later, OPINIONS)
+                ):
                     listed = offer(pairs, first, listed, later, -affinity(end, start, mean) - _LISTED)
                     compared += 1
         for pair in range(first, listed):

@@ -49,11 +49,11 @@ class Constants(NamedTuple):
     foreground_hidden: float = 0.5  # the share under a predicted box that says nothing of it
     foreground_shown: float = 4.0  # what each unit above that gains
     # Another tracker's ids
-    hint_gain: float = 0.4  # of a match that keeps a track's input id
-    hint_change: float = 0.08  # the cost of one that changes it
+    hint_gain: float = 0.32  # of a match that keeps a track's input id
+    hint_change: float = 0.12  # the cost of one that changes it
     hint_link_gain: float = 14.0  # the same two in LINK
-    hint_link_change: float = 2.2
-    hint_late_s: float = 0.55  # as `look_late_s`
+    hint_link_change: float = 1.6
+    hint_late_s: float = 0.69  # as `look_late_s`
     hint_unsupported: float = 0.13  # the doubt of a box that no detection supports
     cut_allowance: float = 0.37  # the look cost that a box may have
     cut_evidence: float = 1.9  # what is beyond that cuts a track once it sums to this, in nats times seconds

@@ -15,8 +15,9 @@ PRIOR_SAMPLES, REMEMBERED_SAMPLES = 5.0, 250.0
 PRIOR_BIRTHS, REMEMBERED_BIRTHS = 4.0, 50.0  # the prior ones all died
 FASTEST_CHANGE = 0.3  # the most that one frame weighs in a mean
 OUTLIER = 6.0  # a squared sample counts as at most this many times the mean
-CALM, MOST_AGILITY = 0.8, 5.0  # the first is the ratio of the two filters' errors where nothing turns
 LEAST_JOLT = 0.01  # in that limit
+CALM, MOST_AGILITY = 0.8, 5.0  # the first is the ratio of the two filters' errors where nothing turns
+KNOWN = -3  # in place of the id that went farthest, for an edge that a scene gives
 
 
 @kernel
@@ -69,9 +70,10 @@ def observe_birth(statistics: Record, survived: bool) -> None:
 
 @kernel
 def _extend(extent: Record, at: float, size: float, track_id: int) -> None:
-    if at - 0.5 * size < extent.low:
+    """A box may stick out over an edge that is known."""
+    if at - 0.5 * size * (extent.low_id != KNOWN) < extent.low:
         extent.low, extent.low_id = at - 0.5 * size, track_id
-    if at + 0.5 * size > extent.high:
+    if at + 0.5 * size * (extent.high_id != KNOWN) > extent.high:
         extent.high, extent.high_id = at + 0.5 * size, track_id
 
 
@@ -84,8 +86,8 @@ def observe_extent(statistics: Record, box: Record, track_id: int) -> None:
 @kernel
 def know_edges(statistics: Record, width: float, height: float) -> None:
     """Of a scene's picture."""
-    _extend(statistics.x, 0.5 * width, width, 0)
-    _extend(statistics.y, 0.5 * height, height, 0)
+    _extend(statistics.x, 0.5 * width, width, KNOWN)
+    _extend(statistics.y, 0.5 * height, height, KNOWN)
 
 
 @kernel
