@@ -20,9 +20,16 @@ from osmo_fast.online.statistics import margin
 
 SHOWN_S = 3.0  # no lost track gets a box for longer
 HOPELESS = -1.5  # nor one whose log odds have once been this low
+REVIEW_S = 0.125
 
 llvmlite.binding.add_symbol("osmo_foreground_under", _core.FOREGROUND_ADDRESS)
 _foreground_under = types.ExternalFunction("osmo_foreground_under", types.float32(types.intp, *[types.float64] * 4))
+
+
+@kernel
+def is_due(elapsed_s: float, dt: float) -> bool:
+    """Whether a judgement that changes slowly is to be renewed in this frame."""
+    return int(elapsed_s * (1.0 / REVIEW_S)) != int((elapsed_s - dt) * (1.0 / REVIEW_S))
 
 
 @kernel
@@ -57,6 +64,8 @@ def _is_shown(state: State, buffer: Bytes, slot: int) -> bool:
     given_up = (track.misses > 1 and track.box_odds < HOPELESS) or track.unseen_s > SHOWN_S
     if given_up or track.hidden > WELL_HIDDEN or not k.predict_hidden or k.refines:
         return False
+    if track.misses > 1 and not is_due(track.unseen_s, state.turn[0].dt):
+        return bool(track.box_odds > 0.0)
     track.box_odds = odds_of_being_there(buffer, slot) + t.show_odds
     if state.turn[0].eye:
         x1, y1, x2, y2 = corners(track.box)
