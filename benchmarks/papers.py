@@ -8,7 +8,8 @@ import numpy as np
 from benchmarks.filmed import filmed, watch
 from benchmarks.footage import DATA
 from benchmarks.repairs import PILLARS, Clip, published
-from osmo_fast import Scene, evaluate
+from osmo_fast import Scene, evaluate, refine
+from osmo_fast.association.clips import with_true_ids
 from osmo_fast.io.images import read_mask
 
 METRICS = ("MOTA", "IDF1", "IDP", "IDR", "MT", "ML", "FP", "FN", "IDSW", "FM")
@@ -63,13 +64,25 @@ def print_osmo(spans):
         print_row("Offline", evaluate(clip.run(), case.truth))
 
 
+def with_true_ids_only(case):
+    """The detections of scored people, under their ids: the most that choosing and linking them could give."""
+    rows = with_true_ids(case.detections * [1, 0, 1, 1, 1, 1, 1], case.truth[case.truth[:, 6] != 0])
+    return rows[rows[:, 1] > 0]
+
+
 def print_attraction():
     print("| Sequence | Tracker | MOTA | MOTP | MT, % | ML, % |\n" + "|---" * 6 + "|")
     for case in filmed():
         if case.sequence in PUBLISHED and case.detector == "acf":
             people = len(np.unique(case.truth[case.truth[:, 6] != 0, 1]))
-            for name, online in {"osmo_fast, online": True, "osmo_fast, offline": False}.items():
-                s = evaluate(watch(case) if online else Clip(case).run(), case.truth)
+            results = {
+                "osmo_fast, online": watch(case),
+                "osmo_fast, offline": Clip(case).run(),
+                "True ids": (known := with_true_ids_only(case)),
+                "True ids, refined offline": refine(known, case.fps),
+            }
+            for name, rows in results.items():
+                s = evaluate(rows, case.truth)
                 shares = (f"{100 * s[kind] / people:.0f} |" for kind in ("MT", "ML"))
                 print(f"| {case.sequence} | {name} | {s['MOTA']:.1f} | {s['MOTP']:.1f} |", *shares)
             for name, figures in PUBLISHED[case.sequence].items():

@@ -66,12 +66,11 @@ def _list_witnesses(state: State) -> tuple[int, int]:
 
 
 @kernel
-def _support(state: State, witnesses: int, shift: Vector) -> int:
-    """How many witnesses the shift puts on a detection."""
+def _support(state: State, witnesses: int, shift: Vector, listed: int) -> int:
+    """How many witnesses the shift puts on a detection. The grid's first `listed` finds are kept."""
     support = 0
     for n in range(witnesses):
         box, best = load4(state.tracks[state.chosen[n]].box) + shift, 0.0
-        listed = KNOCK_GUESSES + grids.MOST_FOUND
         for m in range(listed, grids.search(state.grid, box[0], box[1], 0.3 * box[2], 0.3 * box[3], listed)):
             best = greater(iou(box, load4(state.detections[state.grid.found[m]])), best)
         support += best > KNOCK_OVERLAP
@@ -86,11 +85,13 @@ def _find_knock(buffer: Bytes, witnesses: int, found: int) -> bool:
     for n in range(min(witnesses, 4)):
         box = load4(state.tracks[state.chosen[n]].box)
         reach = KNOCK_REACH * greater(box[2], box[3])
-        for m in range(grids.search(state.grid, box[0], box[1], reach, reach, 0)):
+        listed = grids.search(state.grid, box[0], box[1], reach, reach, 0)
+        for m in range(listed):
             other = load4(state.detections[state.grid.found[m]])
             shift = (other - box) * vector((1.0, 1.0, 0.0, 0.0))
             if guesses < KNOCK_GUESSES and iou(box + shift, other) > 0.75:
-                support = _support(state, witnesses, shift) - 0.4 * total(abs(shift)) / reach  # the least among equals
+                length = 0.4 * total(abs(shift)) / reach  # the least wins among equals
+                support = _support(state, witnesses, shift, listed) - length
                 guesses += 1
                 if support > most_support:
                     best, most_support = shift, support
