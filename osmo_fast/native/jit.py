@@ -133,4 +133,4 @@ def _sources_digest(layer: str) -> str:
 
 @cache
 def _announce() -> None:
-    logging.getLogger("osmo_fast").warning("Compiling for this machine. This happens once, and takes under a minute.")
+    logging.getLogger("osmo_fast").warning("Compiling for this machine. This happens once, and takes about a minute.")

@@ -74,6 +74,18 @@ def _list_pairs(state: State, rows: int) -> int:
 
 
 @kernel
+def _measure_crowding(state: State) -> None:
+    """Of the free detections that may continue or start a track. Faint ones can be very many."""
+    for column in range(state.turn[0].detections):
+        detection = state.detections[column]
+        if detection.taken:
+            continue
+        detection.twin = detection.inside = 0.0
+        if detection.likelihoods.holder >= 0 or detection.confidence >= state.settings[0].start_score:
+            gate.measure_crowding(state, column)
+
+
+@kernel
 def _cost(state: State, buffer: Bytes, slot: int, column: int) -> float:
     """Minus the log odds of a described pair, with all other evidence. It is negative if the pair beats none."""
     k, t, track, detection = state.settings[0], state.tuning[0], state.tracks[slot], state.detections[column]
@@ -132,11 +144,15 @@ def assign(buffer: Bytes) -> None:
     rows, free = _settle_clear_pairs(state), 0
     for column in range(detections):
         if not state.detections[column].taken:
-            gate.measure_crowding(state, column)
             gate.clear_ranking(state.detections[column].likelihoods, gate.NOTHING)
             free += 1
+    if not free:
+        return
     grids.hide_taken(state.grid, state.detections)
-    if not (free and _list_pairs(state, rows)):
+    listed = _list_pairs(state, rows)
+    grids.show_all(state.grid)
+    _measure_crowding(state)
+    if not listed:
         return
     _score_pairs(state, buffer, rows)
     solve_sparse(pairs, rows, detections, 0.0)

@@ -95,6 +95,12 @@ def hide_taken(grid: Grid, detections: Records) -> None:
 
 
 @kernel
+def show_all(grid: Grid) -> None:
+    for k in range(grid.frame[0].points):
+        grid.x[k] = grid.added[grid.number[k]].x
+
+
+@kernel
 def _scan(grid: Grid, first: int, end: int, box: tuple[np.float32, ...], count: int, most: int) -> int:
     left, right, top, bottom = box
     while first < end and count < most:
