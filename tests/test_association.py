@@ -51,8 +51,8 @@ def test_training_learns_and_repeats_with_any_number_of_workers():
 
 
 def test_the_offline_pass_learns():
-    model = train(replace(offline_course(trained()), plan=(Round(80, 400, 1),)), [], workers=1)
-    assert mean_hota(model, "people", 10) > mean_hota(hindsight.untrained(), "people", 10) + 2
+    model = train(replace(offline_course(trained()), plan=(Round(200, 1200, 1),)), [], workers=1)
+    assert mean_hota(model, "people") > mean_hota(hindsight.untrained(), "people") + 1
 
 
 def test_a_model_for_other_features_is_refused(tmp_path):

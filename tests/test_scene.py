@@ -152,7 +152,8 @@ def test_an_ignored_zone_starts_no_track_and_costs_no_id():
 @pytest.mark.parametrize("width", [0, 10])
 def test_a_scene_with_nothing_to_hide_behind_changes_nothing(width):
     frames = crowd(30, 100)
-    assert same(run(frames, scene=Scene(pillar(400, 400 + width))), run(frames))
+    edges_only = Scene(pillar(0, 2)) if width else None  # any obstacle also tells where the picture ends
+    assert same(run(frames, scene=Scene(pillar(400, 400 + width))), run(frames, scene=edges_only))
 
 
 def test_the_scene_follows_the_pictures_size():
