@@ -16,6 +16,7 @@ from osmo_fast.offline.starts import STARTS, Starts, cells_round
 from osmo_fast.online import gate, obstacles
 from osmo_fast.online.boxes import total
 from osmo_fast.online.describe import misfit_cost
+from osmo_fast.online.intake import LONGEST_STEP_S
 from osmo_fast.online.link import TOGETHER_S
 from osmo_fast.online.state import open_state
 from osmo_fast.online.step import BUFFER
@@ -79,7 +80,7 @@ def list_candidates(buffer: Bytes, ends: Ends, ending: Ints, starts: Starts, hor
         slot, first = ending[n], listed
         end = ends.each[slot]
         longest_s = lesser(k.max_hidden_s if obstacles.is_behind(state.tracks[slot]) else k.max_lost_s, horizon_s)
-        longest_s = greater(longest_s, 1.5 * lesser(mean.step_s, 60.0))
+        longest_s = greater(longest_s, 1.5 * lesser(mean.step_s, LONGEST_STEP_S))
         speed = REACH_SPEEDS * typical / end.per_unit.x + abs(end.speed.x) + abs(end.speed.y)
         reach = REACH * greater(end.box.height, end.box.width)
         for opinion in range(OPINIONS):

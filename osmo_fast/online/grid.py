@@ -89,7 +89,7 @@ def sort(grid: Grid, points: int) -> None:
 
 @kernel
 def hide_taken(grid: Grid, detections: Records) -> None:
-    """Later searches find only the detections that are free."""
+    """Until `show_all`, searches find only the detections that are free."""
     for k in range(grid.frame[0].points):
         grid.x[k] = math.nan if detections[grid.number[k]].taken else grid.x[k]
 

@@ -101,15 +101,15 @@ def is_confirmed(buffer: Bytes, slot: int, awaited: bool) -> bool:
     unsure = track.leapt or (track.hits == 2 and track.age_s > 1.5 * dt)  # two boxes are soon alike by chance
     if track.hits < (3 if unsure else 2 - at_once) or detection.twin >= DUPLICATE:
         return False
-    odd = report.oddness(state, track) >= ODD and track.age_s < ODD_PATIENCE_S and not _is_moving(track)
-    if odd:
+    if report.oddness(state, track) >= ODD and track.age_s < ODD_PATIENCE_S and not _is_moving(track):
         state.fates[unsigned(track.source)] = ODD_SIZE
-    certain = _is_certain(track, detection, dt, k)
-    if odd or (track.age_s > CLEAR_S + dt and not report.is_due(track.age_s, greater(dt, track.age_s / track.hits))):
+        return False
+    if track.age_s > CLEAR_S + dt and not report.is_due(track.age_s, greater(dt, track.age_s / track.hits)):
         return False
     odds = report.odds_of_being_there(buffer, slot) + t.confirm_odds + t.early_odds / track.hits**2 + track.foreground
     if awaited and in_search_area(state, track.box.x, track.box.y, track.box.width, track.box.height):
         odds += k.exit_confirming
+    certain = _is_certain(track, detection, dt, k)
     shadow = track.likeness > (SHADOW if track.age_s >= CLEAR_S else YOUNG_SHADOW)
     track.box_odds = -CERTAIN if shadow else CERTAIN if certain else odds
     return bool(certain or odds > 0.0)
