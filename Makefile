@@ -5,7 +5,7 @@ BUILD_INPUTS := pyproject.toml setup.py $(shell find csrc -type f)
 
 .PHONY: demo test lint bench figures model library gpu
 
-demo: .venv/has-core
+demo: .venv/has-video
 	$(BIN)/osmo demo
 
 test: .venv/has-test

@@ -1,5 +1,6 @@
 """Drive the CMake build in csrc/ for setuptools; everything else is in pyproject.toml."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ class CMakeBuild(build_ext):
         options = {
             "OSMO_PYTHON_MODULE": "ON",
             "OSMO_LIBRARY": "OFF",
+            "OSMO_CUDA": os.environ.get("OSMO_CUDA") or "ON",
             "Python_EXECUTABLE": sys.executable,
             "pybind11_DIR": pybind11.get_cmake_dir(),
         }

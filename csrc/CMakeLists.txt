@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.23)
 file(STRINGS ../osmo_fast/__init__.py version REGEX "^__version__ = ")
 string(REGEX MATCH "[0-9.]+[0-9]" version "${version}")
 project(osmo VERSION ${version} LANGUAGES CXX)
@@ -58,8 +58,8 @@ if(OSMO_PYTHON_MODULE OR OSMO_TESTS)
     check_language(CUDA)
   endif()
   if(OSMO_CUDA AND CMAKE_CUDA_COMPILER)
-    if(NOT CMAKE_CUDA_ARCHITECTURES)
-      set(CMAKE_CUDA_ARCHITECTURES 75) # newer GPUs compile its PTX when they load it
+    if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      set(CMAKE_CUDA_ARCHITECTURES all-major) # code for each family that nvcc knows, and PTX for later ones
     endif()
     enable_language(CUDA) # its runtime is linked statically, so that no driver is needed to start
     add_library(osmo_cuda STATIC cuda/device.cu cuda/maps.cu cuda/lap.cu)

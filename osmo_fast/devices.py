@@ -2,15 +2,13 @@
 
 import math
 import re
-from typing import TYPE_CHECKING
+from importlib.util import find_spec
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import torch
 
 from osmo_fast import _core
-
-if TYPE_CHECKING:
-    import torch
 
 CPU = -1
 
@@ -32,8 +30,14 @@ def gpu_of(device: str, needed: bool = True) -> int:
     return CPU if problem else number
 
 
+def check_gpu(device: str) -> None:
+    """A named GPU must serve the kernels or PyTorch. Whichever cannot use it runs on the CPU, or says so."""
+    unserved = gpu_of(device, needed=False) == CPU and device.startswith("cuda")
+    if unserved and not (find_spec("torch") and int(device.partition(":")[2] or 0) < torch.cuda.device_count()):
+        gpu_of(device)
+
+
 def torch_device(device: str) -> torch.device:
-    import torch  # here, so that only a network imports it
 
     check_device(device)
     picked = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)

@@ -17,6 +17,7 @@ from osmo_fast.online.model import TUNING, Model, trained
 from osmo_fast.online.records import REMARK
 from osmo_fast.online.state import ALIGNMENT, HEAD, HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS
 from osmo_fast.scene.model import SIZE_COLUMNS, Scene
+from osmo_fast.times import not_seconds
 
 FIRST_CAPACITY = 4 * SPARE_SLOTS
 _NO_MAPS = np.empty((0, 0, 0), np.int32)
@@ -56,7 +57,7 @@ class Engine:
         self._head["progress"]["clock_s"] = math.nan
         model = model or trained()
         self._head["networks"], self._head["tuning"] = model.networks.ravel(), np.ndarray(1, TUNING, model.tuning)[0]
-        self.out, self.look_width = np.empty((0, 8)), 0
+        self.out, self.look_width, self._next_frame = np.empty((0, 8)), 0, sequence.UNSTARTED
         self.use_scene(scene)
 
     def use_scene(self, scene: Scene | None) -> None:
@@ -88,6 +89,10 @@ class Engine:
     @property
     def traced(self) -> int:
         return int(self._head["trace"]["rows"])
+
+    def trust_seconds(self) -> None:
+        """Take the timestamps for seconds, however far apart they are."""
+        self._head["progress"]["unit_votes"] = -intake.UNIT_VOTES
 
     def drop_turn(self) -> None:
         self._head["turn"] = np.zeros((), HEAD["turn"])
@@ -163,7 +168,10 @@ class Engine:
         return bool(status & intake.NEEDS_ROOM)
 
     def run(self, rows: Floats, times: Floats, first_timed: int, seen: Seen | None = None) -> tuple[Floats, int]:
-        """Step through a table's checked rows, in order of frame. Returns `track`'s result, and the notices to give."""
+        """Step through a table's checked rows, in order of frame. Returns `track`'s result, and the notices to give.
+
+        A later call goes on with later frames.
+        """
         result = np.empty((len(rows) * 5 // 4, 9))
         return self._run(rows, times, first_timed, seen, 1, result, np.empty(0, REMARK), np.empty(0, np.int32))
 
@@ -189,7 +197,8 @@ class Engine:
     ) -> tuple[Floats, int]:
         if seen is not None:
             self.use_looks(seen[0].shape[1])
-        cursor, statuses = np.array([0, 0, 0, 0, direction]), 0
+        self.trust_seconds()
+        cursor, statuses = np.array([0, self._next_frame, 0, 0, direction]), 0
         while cursor[sequence.DONE] < len(rows):
             given = rows, *(seen or _NO_LOOKS), times, first_timed, cursor, np.empty((len(self.out), 6 + self.refines))
             status = sequence.run()(self.buffer, *given, self.out, result, remarks, ids)
@@ -199,6 +208,7 @@ class Engine:
                 written = result[: cursor[sequence.WRITTEN]]
                 result = np.empty((len(result) * 3 // 2 + len(self.out), 9))
                 result[: len(written)] = written
+        self._next_frame = cursor[sequence.FRAME]
         return result[: cursor[sequence.WRITTEN]], statuses
 
     def warn(self, status: int) -> None:
@@ -210,6 +220,7 @@ class Engine:
             intake.SCORE_OFF_SCALE: f"a score is outside the expected scale of 0 to 1, and was clipped; {scale}",
             intake.SCORES_TOO_LOW: f"no score so far reaches {low + self.config.start_score * (high - low):g} on the "
             f"scale of {low:g} to {high:g}, so no track has started; lower `start_score`, or {scale}",
+            intake.NOT_SECONDS: not_seconds(self._head["progress"]["per_second"], self.fps),
         }
         for notice, message in messages.items():
             if status & notice:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
+from osmo_fast.online.intake import UNIT_VOTES
+
 
 class Term(NamedTuple):
     field: str
@@ -74,7 +76,7 @@ def _zeros() -> Iterator[Term]:
         ("tracks", "box_odds crowding foreground cover likeness", "f8"),
         ("tracks", "serial", "i8"),
         ("tracks", "leapt gone", "i4"),
-        ("progress", "step_s", "f8"),
+        ("progress", "step_s per_second", "f8"),
         ("progress", "last_serial surveys had_picture", "i8"),
     ):
         yield from (Term(f"{record}/{name}", type=kind) for name in names.split())
@@ -88,6 +90,7 @@ TWO_FILTERS = (
     _copy("tracks/course_age_s", "tracks/age_s"),
     Term("tracks/other_label", -1),
     Term("tracks/odds", 6),
+    Term("progress/unit_votes", -UNIT_VOTES),
     _copy("tracks/confidence", "footage/confidence/value"),
     _copy("statistics/mean/confidence", "footage/confidence/value"),
     _copy("statistics/weight", "footage/confidence/weight"),

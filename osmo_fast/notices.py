@@ -1,4 +1,4 @@
-"""Warnings."""
+"""Warnings, and the words of other libraries' errors."""
 
 import inspect
 import warnings
@@ -28,3 +28,7 @@ def heard_by(listener: Callable[[str], object]) -> Iterator[None]:
         yield
     finally:
         _LISTENER.reset(token)
+
+
+def first_line(error: BaseException) -> str:
+    return next(line for line in [*str(error).splitlines(), repr(error)] if line.strip())

@@ -1,53 +1,77 @@
-"""What a run over a whole table made, and the account of it."""
+"""What a run over a table made, and the account of it."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from osmo_fast.arrays import Flags, Floats, Ints
+from osmo_fast.recording import Recording
 from osmo_fast.scene.model import Scene
 
 
 @dataclass
 class Outcome:
-    """A run's result for N rows in order of frame."""
+    """A run's result for a recording of N rows, or for a part of one."""
 
     rows: Floats  # as `track` returns them
-    given: Floats | Ints | None = None  # (N) the ids that were repaired, or -1
-    admitted: Flags | None = None  # (N) the rows that WASH left. None is those in `rows`.
+    recording: Recording
     scene: Scene | None = None
-    order: Ints | None = None  # (N) as `Recording.order`
+    tracked: Floats | Ints | None = None  # (N) the forward pass's ids, or -1
+    admitted: Flags | None = None  # (N) the rows that WASH left. None is those in `rows`.
 
-    def account(self) -> str:
-        made = f"{len(np.unique(self.rows[:, 1])):,} tracks, {len(self.rows):,} boxes"
-        if self.given is None:
-            return made
-        seen = np.flatnonzero(self.rows[:, 8] >= 0)
-        given = (self.given if self.order is None else self.given[np.argsort(self.order)])[
-            self.rows[seen, 8].astype(np.intp)
-        ]
-        seen, given = seen[given >= 0], given[given >= 0]
-        ids, offered = self.rows[seen, 1], self.given >= 0
-        admitted = len(seen) if self.admitted is None else int((self.admitted & offered).sum())
-        links = [seen[side] for side in _changes(ids, given)]
-        return (
-            f"{len(np.unique(self.given[offered])):,} tracks in; {offered.sum() - admitted:,} boxes washed, "
-            f"{len(_changes(given, ids)[0]):,} cuts, {len(links[0]):,} links "
-            f"({self._behind(*links):,} behind obstacles), {admitted - len(seen):,} ghost boxes dropped, "
-            f"{(self.rows[:, 8] < 0).sum():,} filled in; out: {made}"
+
+class Account:
+    """It takes the outcomes of a recording's parts in order, and keeps only a row for each track."""
+
+    def __init__(self) -> None:
+        self._counts, self._repairs = Counter[str](), False
+        self._ids_in, self._ids_out, self._latest = np.empty(0), np.empty(0), np.empty((0, 6))
+
+    def add(self, outcome: Outcome) -> None:
+        rows, recording = outcome.rows, outcome.recording
+        self._ids_out = np.union1d(self._ids_out, np.unique(rows[:, 1]))
+        self._counts["boxes"] += len(rows)
+        if (offered := recording.rows[:, 1] if recording.refines else outcome.tracked) is None:
+            return
+        self._repairs, self._ids_in = True, np.union1d(self._ids_in, np.unique(offered[offered >= 0]))
+        seen = rows[rows[:, 8] >= 0]
+        given = (offered if recording.order is None else offered[np.argsort(recording.order)])[seen[:, 8].astype(int)]
+        kept, earlier = int((given >= 0).sum()), len(self._latest)
+        admitted = kept if outcome.admitted is None else int((outcome.admitted & (offered >= 0)).sum())
+        both = np.vstack([self._latest, np.column_stack([given, seen[:, 1:6]])[given >= 0]])
+        (cuts, _, lasts), (after, before, more_lasts) = (_changes(both[:, k], both[:, 1 - k], earlier) for k in (0, 1))
+        self._latest = both[np.union1d(lasts, more_lasts)]
+        self._counts.update(
+            washed=int((offered >= 0).sum()) - admitted,
+            cuts=len(cuts),
+            links=len(after),
+            behind=_behind(outcome.scene, (both[before, 2:] + both[after, 2:]) / 2),
+            ghosts=admitted - kept,
+            filled=len(rows) - len(seen),
         )
 
-    def _behind(self, earlier: Ints, later: Ints) -> int:
-        """Count the links that have an obstacle half way."""
-        if self.scene is None:
-            return 0
-        boxes = (self.rows[earlier, 2:6] + self.rows[later, 2:6]) / 2
-        x, y = (boxes[:, :2] + boxes[:, 2:] / 2).clip(0, np.subtract(self.scene.size, 1)).astype(np.intp).T
-        return int(self.scene.obstacles[y, x].sum())
+    def __str__(self) -> str:
+        made = f"{len(self._ids_out):,} tracks, {self._counts['boxes']:,} boxes"
+        repairs = (
+            "{washed:,} boxes washed, {cuts:,} cuts, {links:,} links ({behind:,} behind obstacles), "
+            "{ghosts:,} ghost boxes dropped, {filled:,} filled in"
+        ).format_map(self._counts)
+        return f"{len(self._ids_in):,} tracks in; {repairs}; out: {made}" if self._repairs else made
 
 
-def _changes(same: Floats | Ints, other: Floats | Ints) -> tuple[Ints, Ints]:
-    """Of rows in order of frame, the pairs that follow each other under one id, but differ in the other."""
+def _behind(scene: Scene | None, boxes: Floats) -> int:
+    """Count the boxes whose centres are on an obstacle."""
+    if scene is None:
+        return 0
+    x, y = (boxes[:, :2] + boxes[:, 2:] / 2).clip(0, np.subtract(scene.size, 1)).astype(np.intp).T
+    return int(scene.obstacles[y, x].sum())
+
+
+def _changes(same: Floats, other: Floats, first: int) -> tuple[Ints, Ints, Ints]:
+    """Of rows in order of frame, those from `first` on that keep one id but change the other; the row before each; and
+    each id's last row."""
     order = np.argsort(same, kind="stable")
-    found = np.flatnonzero((np.diff(same[order]) == 0) & (np.diff(other[order]) != 0))
-    return order[found], order[found + 1]
+    goes_on = np.diff(same[order], append=np.inf) == 0
+    found = np.flatnonzero(goes_on[:-1] & (np.diff(other[order]) != 0) & (order[1:] >= first))
+    return order[found + 1], order[found], order[~goes_on]

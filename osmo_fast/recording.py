@@ -1,14 +1,13 @@
 """One recording's detections, frame rate, picture size and video, and stepping through them."""
 
 import math
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Container, Generator, Iterable, Iterator
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Bytes, Floats, Ints, Seen, Singles
 from osmo_fast.config import LONGEST_LOST_S, Config
@@ -19,10 +18,10 @@ from osmo_fast.online.intake import SHORTEST_STEP_S
 from osmo_fast.online.records import NO_CLASS
 from osmo_fast.progress import progress
 from osmo_fast.sight import Sight
+lazy from osmo_fast.io.video import Video
 
-if TYPE_CHECKING:
-    from osmo_fast.io.video import Video
-
+type Footage = Video | None  # a dataclass evaluates its annotations, which would import OpenCV
+type Pictures = Generator[tuple[int, Bytes | None]]  # by number; a damaged frame has none
 _TO_TABLE = np.array([4, 0, 1, 2, 3, 5, 6])  # the step's columns, in a table's order
 
 
@@ -33,11 +32,16 @@ class Recording:
     config: Config  # with the scale of the rows' scores
     path: Path | None = None
     size: tuple[int, int] | None = None  # as the caller or the video gives it
-    video: Video | None = None
-    timestamps: ArrayLike | None = None
+    video: Footage = None
+    timestamps: Floats | None = None  # in seconds
     refines: bool = False  # whether the rows are another tracker's, with any of its detections among them
     order: Ints | None = None  # each row's place in the caller's table, if that was in another order
     warns: bool = True  # of bad rows and odd scores
+    span: tuple[int, int] | None = None  # the first and last frames of the whole, if `rows` are a part
+    later: Iterable[Floats] = ()  # the parts after it
+
+    def parts(self) -> Iterator[Recording]:
+        return (replace(self, rows=rows, later=()) for rows in chain([self.rows], self.later))
 
     def require_video(self, user: str = "the network") -> Video:
         if self.video is None:
@@ -49,11 +53,16 @@ class Recording:
 
     @property
     def first_frame(self) -> int:
-        return int(self.rows[0, 0]) if len(self.rows) else 1
+        return 1 if not len(self.rows) else self.span[0] if self.span else int(self.rows[0, 0])
 
     @property
     def last_frame(self) -> int:
-        return int(self.rows[-1, 0]) if len(self.rows) else 1
+        return 1 if not len(self.rows) else self.span[1] if self.span else int(self.rows[-1, 0])
+
+    @property
+    def origin(self) -> int:
+        """The number of the video's first frame."""
+        return min(self.first_frame, 1)
 
     def run(self, engine: Engine, seen: Seen | None = None) -> Floats:
         """Step an engine through the rows, and return `track`'s result."""
@@ -61,12 +70,13 @@ class Recording:
         engine.warn(status * self.warns)
         return result
 
-    def watch(self, sight: Sight, embeddings: Singles | None = None) -> Floats:
+    def watch(self, sight: Sight, embeddings: Singles | None = None, pictures: Pictures | None = None) -> Floats:
         """The same with each frame's picture, from the video's first."""
         assert self.video is not None
         times, first_timed = self._frame_times()
         results, statuses = [np.empty((0, 9))], 0
-        for number, frame, index in self.shots():
+        sight.engine.trust_seconds()
+        for number, frame, index in self.shots(pictures):
             time_s = times[number - first_timed] if len(times) and number >= first_timed else math.nan
             looks = None if embeddings is None else embeddings[index]
             count, status = sight.step(self.detections(index), time_s, frame, looks, self.video_scale)
@@ -90,14 +100,18 @@ class Recording:
         assert self.video is not None and self.size is not None
         return self.video.size[1] / self.size[1]
 
-    def shots(self) -> Iterator[tuple[int, Bytes, slice]]:
-        """Yield each frame from the video's first to the rows' last: its number, its picture and its rows."""
-        assert self.video is not None
+    def shots(self, pictures: Pictures | None = None) -> Iterator[tuple[int, Bytes | None, slice]]:
+        """Yield each frame up to the rows' last: its number, its picture and its rows.
+
+        They start with the video's first, or go on with the `pictures` that an earlier part has left.
+        """
         numbers, start = self.rows[:, 0].copy(), 0
-        for number, frame in self.frames(1, self.video.size, min(self.first_frame, 1)) if len(numbers) else ():
-            end = int(numbers.searchsorted(number, "right"))
-            yield number, frame, slice(start, end)
-            start = end
+        with nullcontext(pictures) if pictures else closing(self.pictures()) as frames:
+            for number, frame in frames if len(numbers) else ():
+                end = int(numbers.searchsorted(number, "right"))
+                yield number, frame, slice(start, end)
+                if (start := end) == len(numbers):
+                    return
 
     def clock(self) -> tuple[Floats, int]:
         """`_frame_times` as the tracker counts them: a step forward is that much time, and any other is one frame."""
@@ -112,14 +126,14 @@ class Recording:
         """The seconds from the video's first frame to each of these, or their timestamps."""
         times, first = self._frame_times()
         if not len(times):
-            return (frames - min(self.first_frame, 1)) / self.fps
+            return (frames - self.origin) / self.fps
         return times.take(frames.astype(np.intp) - first, mode="clip")
 
     def _frame_times(self) -> tuple[Floats, int]:
         """Return the timestamps, and the number of the frame that the first belongs to."""
         if self.timestamps is None or not len(self.rows):
             return np.empty(0), 0
-        times, first, last = np.array(self.timestamps, np.float64), self.first_frame, self.last_frame
+        times, first, last = self.timestamps, self.first_frame, self.last_frame
         origin = min(first, 1)
         if times.ndim == 1 and len(times) > last - origin:
             return times, origin
@@ -127,18 +141,16 @@ class Recording:
             return times, first
         raise ValueError(f"`timestamps` has shape {times.shape}; pass one for each frame from {origin} to {last}")
 
-    def frames(self, step: int, size: tuple[int, int], first: int | None = None) -> Generator[tuple[int, Bytes]]:
-        """Yield every `step`-th frame that the rows span, with its number. The video starts at 1, or 0 if they do."""
+    def pictures(self, wanted: Container[int] | None = None, size: tuple[int, int] | None = None) -> Pictures:
+        """Yield the video's frames up to the rows' last. Only those that are `wanted` have a picture."""
         assert self.video is not None
-        wanted = range(self.first_frame if first is None else first, self.last_frame + 1, step)
-        number = origin = min(wanted.start, 1)
-        with closing(self.video.frames(lambda index: index + origin in wanted, size)) as frames:
-            for number, frame in enumerate(progress(frames, "Watching", wanted.stop - origin), origin):
-                if frame is not None:
-                    yield number, frame
-                if number == wanted.stop - 1:
+        number, origin, last = self.origin, self.origin, self.last_frame
+        with closing(self.video.frames(lambda index: wanted is None or index + origin in wanted, size)) as frames:
+            for number, frame in enumerate(progress(frames, "Watching", last + 1 - origin), origin):
+                yield number, frame
+                if number == last:
                     return
-        raise self.video.too_short(number, wanted.stop - 1)
+        raise self.video.too_short(number, last)
 
 
 def as_result(number: int, tracks: Floats, first_index: int) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 from osmo_fast.arrays import Floats
 from osmo_fast.online.gathering import NOT_WHOLE, gather
 from osmo_fast.online.intake import HINT
-from osmo_fast.supervised import is_supervised, named, rows_of
+from osmo_fast.supervised import is_supervised, named, plain, rows_of
+from osmo_fast.times import Timestamp
 from osmo_fast.tracker import Given, Tracker
 
 _NONE = np.empty((0, 5))
@@ -31,7 +32,7 @@ class Refiner(Tracker):
         self,
         tracks: Any,
         frame: Given = None,
-        timestamp: float | None = None,
+        timestamp: Timestamp | None = None,
         embeddings: Given = None,
         detections: Any = None,
     ) -> Any:
@@ -75,7 +76,7 @@ def _are_scores(values: Floats) -> bool:
 
 
 def _as_table(given: Given, name: str, layout: str) -> Floats:
-    if given is None or not (rows := np.asarray(given, np.float64, "C")).size:
+    if not (rows := np.asarray(given if type(given) is np.ndarray else plain(given), np.float64, "C")).size:
         return _NONE
     if rows.ndim != 2 or rows.shape[1] < 5:
         raise ValueError(f"`{name}` has shape {rows.shape}; pass rows of {layout}")

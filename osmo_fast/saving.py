@@ -1,6 +1,8 @@
 """A pickled tracker's format, and the steps from each older one to the next."""
 
 import math
+import pickle
+import zlib
 from copy import deepcopy
 from functools import reduce
 from typing import Any
@@ -11,21 +13,33 @@ from osmo_fast.engine import Engine
 from osmo_fast.migration import TWO_FILTERS
 from osmo_fast.sight import Sight
 
-FORMAT = 3
+FORMAT, FIRST_CHECKED = 3, 3
+_DAMAGED = "this saved tracker is damaged"
 
 
 def save(sight: Sight) -> dict[str, Any]:
-    return {"format": FORMAT, **sight.engine.save(), **sight.save()}
+    data = pickle.dumps(sight.engine.save() | sight.save(), protocol=5)
+    return {"format": FORMAT, "crc32": zlib.crc32(data), "data": data}
 
 
 def restore(saved: dict[str, Any]) -> Sight:
-    while (version := saved.get("format")) in _STEPS:
-        saved = _STEPS[version](saved) | {"format": version + 1}
-    if version != FORMAT:
+    version = saved.get("format") if isinstance(saved, dict) else None
+    if type(version) is not int or version < 1:
+        raise ValueError(f"{_DAMAGED}: it states no format")
+    if version > FORMAT:
         raise ValueError(
             f"this tracker was saved in format {version}, and this release reads up to {FORMAT}; upgrade osmo_fast"
         )
-    return Sight.restore(Engine.restore(saved), saved)
+    try:
+        if version >= FIRST_CHECKED:
+            if zlib.crc32(saved["data"]) != saved["crc32"]:
+                raise ValueError(f"{_DAMAGED}: its checksum is wrong")
+            saved = pickle.loads(saved["data"])
+        for older in range(version, FORMAT):
+            saved = _STEPS[older](saved)
+        return Sight.restore(Engine.restore(saved), saved)
+    except KeyError as error:
+        raise ValueError(f"{_DAMAGED}: it lacks {error}") from None
 
 
 def _add_appearance(saved: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,27 @@ from osmo_fast.config import Config
 # the 90th percentile, place 0 and 1.
 MARGIN_ZERO, MARGIN_ONE = -0.3, 0.6
 CROWDED_TOP = 0.1  # where the top twentieth lies within this share of the range, scores saturate, as probabilities do
+MOST_SAMPLED = 2**20
+
+
+class ScoreSample:
+    """Evenly spaced scores of a table of any length, and the extreme ones. It does not matter how they are added."""
+
+    def __init__(self) -> None:
+        self._kept, self._extremes, self._count, self._stride = np.empty(0), np.empty(0), 0, 1
+
+    def add(self, scores: Floats) -> ScoreSample:
+        scores = scores[np.isfinite(scores)]
+        self._kept = np.append(self._kept, scores[-self._count % self._stride :: self._stride])
+        self._count += len(scores)
+        while len(self._kept) > MOST_SAMPLED:
+            self._kept, self._stride = self._kept[::2], 2 * self._stride
+        if len(scores := np.append(self._extremes, scores)):
+            self._extremes = np.array([scores.min(), scores.max(), *scores[(scores > 0) & (scores < 1)][:1]])
+        return self
+
+    def scores(self) -> Floats:
+        return self._kept if self._stride == 1 else np.append(self._kept, self._extremes)
 
 
 def fit_score_range(scores: Floats, start_score: float) -> tuple[float, float] | None:

@@ -12,6 +12,8 @@ from osmo_fast.io.output import check_outputs
 from osmo_fast.running import run
 from osmo_fast.scene.model import Scene, as_scene
 from osmo_fast.sources import open_source, open_table
+lazy from osmo_fast.learning.learn import learn
+lazy from osmo_fast.rendering.whole import render_rows
 
 
 def track(
@@ -40,7 +42,7 @@ def track(
         online: True promises a causal result, equal to `Tracker.update`'s. False gives the best result there is:
             it learns the scene if none is given, links with both ends in view, fills gaps and smooths.
         size: The picture's width and height. The default comes from where the frame rate's does.
-        timestamps: Each frame's time in seconds, from frame 1 (or 0, if the table has it). Or exactly one for
+        timestamps: Each frame's seconds or date, from frame 1 (or 0, if the table has it). Or exactly one for
             each frame from the table's first to its last.
         config: The options. With no `score_range`, the scale is read off the table's scores.
         appearance, device: As for `Tracker`. Unless `online`, a network that has no heads is fitted to this footage.
@@ -115,7 +117,6 @@ def learn_scene(
         obstacles: A mask that you drew, as (H, W) or a picture's path. It takes the place of the learned obstacles.
         ignore: The same for zones whose detections are to be dropped.
     """
-    from osmo_fast.learning.learn import learn  # here, so that tracking boxes does not import OpenCV
 
     recording = open_source(table, fps, video, size, timestamps, config, detector, device)
     return learn(recording, obstacles, ignore, appearance, device).scene
@@ -156,8 +157,7 @@ def render(
     With a `scene`, it also draws the obstacles, and where each object behind one should come out.
     `fps` and `size` are as for `track`.
     """
-    from osmo_fast.rendering.whole import render_rows  # here, so that tracking boxes does not import OpenCV
 
     check_outputs([Path(output)], [Path(path) for path in (tracks, video, scene) if isinstance(path, str | PathLike)])
     given, recording = as_scene(scene), open_table(tracks, fps, video, size, None, DEFAULTS)
-    render_rows(recording.rows, recording.require_video("a picture"), Path(output), given, recording.video_scale)
+    render_rows([recording.rows], recording, Path(output), given)

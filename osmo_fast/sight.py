@@ -14,6 +14,7 @@ from osmo_fast.engine import Engine
 from osmo_fast.online.intake import MOST_DETECTIONS, TOO_MANY
 from osmo_fast.online.step import show, step
 from osmo_fast.scene.file import pack, unpack
+lazy from osmo_fast.appearance.network.judge import Judge
 
 
 class Sight:
@@ -25,8 +26,6 @@ class Sight:
         self.model: Colour | None = None
         given = engine.fps, engine.config, engine.scene.appearance if engine.scene else {}
         if isinstance(self.appearance, Network):
-            from osmo_fast.appearance.network.judge import Judge  # here, so that only the network imports torch
-
             self.model = Judge(*given, self.appearance, device)
         elif self.appearance == "color":
             self.model = Colour(*given)

@@ -1,24 +1,28 @@
 """Opening a whole source, which has its detections or is a video that needs a detector."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Detector, Floats, Table
 from osmo_fast.config import FPS_LIMITS, Config, check_number, check_size
-from osmo_fast.io.mot import as_rows, check_unique_ids, has_classes
+from osmo_fast.devices import check_gpu
+from osmo_fast.io.mot import as_rows, check_unique_ids, has_classes, parts_of
 from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_detections, find_footage, find_fps, find_video
-from osmo_fast.online.intake import DETECTED
+from osmo_fast.io.spool import Spool
+from osmo_fast.notices import warn
+from osmo_fast.online.intake import DETECTED, UNIT_VOTES, units_per_second
 from osmo_fast.online.records import NO_CLASS
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import same_shape
-from osmo_fast.score_scale import fit_score_range
-
-if TYPE_CHECKING:
-    from osmo_fast.io.video import Video
+from osmo_fast.score_scale import ScoreSample, fit_score_range
+from osmo_fast.times import as_seconds, not_seconds
+lazy from osmo_fast.detectors.running import Finder, detect_video
+lazy from osmo_fast.io.video import Video
 
 
 def open_table(
@@ -30,13 +34,33 @@ def open_table(
     config: Config,
     refines: bool = False,
     detections: Table | None = None,
+    in_parts: bool = False,
 ) -> Recording:
-    """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini."""
+    """The frame rate and the size come from the arguments, else the video, else the table's seqinfo.ini.
+
+    With `in_parts`, a file in order of frame is not held whole: the recording's `parts` bring its rows.
+    """
     source = as_path(table) if isinstance(table, str | PathLike) else None
     path = source if source is None or refines else find_detections(source)
-    rows = as_rows(table if path is None else path, "table")
-    if refines:
-        rows = _with_detections(rows, str(path or "`table`"), detections)
+    sample, name = ScoreSample(), str(path or "`table`")
+
+    def sampled(rows: Floats) -> Floats:
+        if config.score_range is None:
+            sample.add(rows[rows[:, 1] < 0, 6] if refines else rows[:, 6])
+        return rows
+
+    later: Iterator[Floats] = iter(())
+    if path is not None and in_parts and detections is None:
+        spool = Spool()
+        for part in parts_of(path):
+            spool.add(sampled(part))
+        later = iter(spool) if spool.in_order else iter([np.vstack(list(spool))])
+        rows, span = next(later, np.empty((0, 7))), spool.span if spool.in_order else None
+        rows = _with_detections(rows, name, None) if refines else rows
+        later = (_with_detections(part, name, None, False) for part in later) if refines else later
+    else:
+        rows, span = as_rows(table if path is None else path, "table"), None
+        rows = sampled(_with_detections(rows, name, detections) if refines else rows)
     opened, size = (
         _open_video(video or (source and find_video(source)), fps),
         None if size is None else check_size(size),
@@ -45,6 +69,8 @@ def open_table(
     fps = find_fps(path) if fps is None and path is not None else fps
     if fps is None:
         raise ValueError(UNKNOWN_FPS)
+    fps = check_number("fps", fps, *FPS_LIMITS)
+    times = None if timestamps is None else _in_seconds(timestamps, fps)
     if opened is not None:
         opened.fps, size = fps, size or opened.size
         if not same_shape(size, opened.size):
@@ -52,13 +78,12 @@ def open_table(
                 f"`size` is {size}, and the video's is {opened.size}, another shape; leave out `size` (--size)"
             )
         if timestamps is None and opened.uneven_times is not None and len(rows):
-            timestamps = _video_times(opened, rows)
+            times = _video_times(opened, *span or (int(rows[:, 0].min()), int(rows[:, 0].max())))
     if config.score_range is None:
-        scores = rows[rows[:, 1] < 0, 6] if refines else rows[:, 6].copy()
-        config = replace(config, score_range=fit_score_range(scores, config.start_score))
+        config = replace(config, score_range=fit_score_range(sample.scores(), config.start_score))
     order = np.argsort(rows[:, 0], kind="stable") if (rows[1:, 0] < rows[:-1, 0]).any() else None
-    rows, fps = rows if order is None else rows[order], check_number("fps", fps, *FPS_LIMITS)
-    return Recording(rows, fps, config, path, size, opened, timestamps, refines, order)
+    rows = rows if order is None else rows[order]
+    return Recording(rows, fps, config, path, size, opened, times, refines, order, span=span, later=later)
 
 
 def open_source(
@@ -71,17 +96,16 @@ def open_source(
     detector: Detector | None = None,
     device: str = "auto",
     online: bool = False,
+    in_parts: bool = False,
 ) -> Recording:
     """The same, but the source may be a video, on which the detector then runs."""
     footage = find_footage(as_path(source), detector is not None) if isinstance(source, str | PathLike) else None
     if footage is None:
         if detector is not None:
             raise ValueError("a `detector` needs a video; pass its path in place of the table")
-        return open_table(source, fps, video, size, timestamps, config)
+        return open_table(source, fps, video, size, timestamps, config, in_parts=in_parts)
     check_footage_alone(video, size)
-    # Imported here, so that tracking boxes does not import OpenCV.
-    from osmo_fast.detectors.running import Finder, detect_video
-    from osmo_fast.io.video import Video
+    check_gpu(device)
 
     opened, finder = Video(footage, fps), Finder(detector, device)
     opened.fps = opened.rate
@@ -98,23 +122,33 @@ def check_footage_alone(video: object, size: object) -> None:
 def _open_video(video: str | PathLike[str] | Video | None, fps: float | None) -> Video | None:
     if not isinstance(video, str | PathLike):
         return video
-    from osmo_fast.io.video import Video  # here, so that tracking boxes does not import OpenCV
 
     return Video(video, fps)
 
 
-def _video_times(video: Video, rows: Floats) -> Floats:
+def _in_seconds(timestamps: ArrayLike, fps: float) -> Floats:
+    times, in_seconds = as_seconds(timestamps, "timestamps")
+    steps = np.diff(times[np.isfinite(times)])
+    steps = steps[steps > 0]
+    if in_seconds or len(steps) < UNIT_VOTES:
+        return times
+    if (per_second := cast(Any, units_per_second).py_func(np.median(steps), 1 / fps)) > 1:
+        warn(not_seconds(per_second, fps))
+    return times / float(per_second)
+
+
+def _video_times(video: Video, first: int, last: int) -> Floats:
     assert video.uneven_times is not None
-    origin, last = min(int(rows[:, 0].min()), 1), int(rows[:, 0].max())
+    origin = min(first, 1)
     if last - origin >= 2 * len(video.uneven_times):  # nearer the end, decoding has the last word
         raise video.too_short(len(video.uneven_times) + origin - 1, last)
     return np.append(video.uneven_times, [video.time_of(k) for k in range(len(video.uneven_times), last - origin + 1)])
 
 
-def _with_detections(tracks: Floats, name: str, detections: Table | None) -> Floats:
+def _with_detections(tracks: Floats, name: str, detections: Table | None, needs_ids: bool = True) -> Floats:
     """Return a tracker's rows and then its detections. A negative id is none."""
     named = tracks[:, 1] >= 0
-    if len(tracks) and not named.any():
+    if needs_ids and len(tracks) and not named.any():
         raise ValueError(f"{name} has no ids; these look like detections, which `track` takes")
     check_unique_ids(tracks[:, 0][named], tracks[:, 1][named], name)
     if detections is None and named.all():

@@ -28,7 +28,7 @@ class Summary:
         end = rows[:, 0], time_s, x, y
         part = np.column_stack(np.broadcast_arrays(rows[:, 1], *end, *end, rows[:, 7], step_s, step_s))
         self._parts.append(part[rows[:, 8] >= 0])
-        if len(self._parts) > LEAST_WAITING + len(self._parts[0]) // 16:
+        if len(self._parts) > LEAST_WAITING + len(self._parts[0]) // 16 or len(rows) > LEAST_WAITING**2 // 4:
             self._merge()
 
     def _merge(self) -> Floats:

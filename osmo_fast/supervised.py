@@ -1,4 +1,4 @@
-"""`supervision.Detections` in and out. They are known by their attributes, so that library is never imported."""
+"""supervision's and Ultralytics' objects. They are known by their attributes, so neither library is imported."""
 
 from typing import Any, Protocol
 
@@ -19,6 +19,13 @@ class Detections(Protocol):
 
 def is_supervised(given: object) -> bool:
     return hasattr(given, "tracker_id") and hasattr(given, "xyxy")
+
+
+def plain(given: Any) -> Any:
+    """What NumPy can read: the rows of Ultralytics' `Results` or `Boxes`, or a tensor from any device."""
+    given = getattr(given, "boxes", given)
+    given = given.data if hasattr(given, "xyxy") else given
+    return () if given is None else given.detach().cpu().double() if hasattr(given, "detach") else given
 
 
 def rows_of(given: Any, with_ids: bool = False) -> Floats:

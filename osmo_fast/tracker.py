@@ -19,7 +19,8 @@ from osmo_fast.online.intake import HINT
 from osmo_fast.online.step import step
 from osmo_fast.scene.model import Scene, as_scene
 from osmo_fast.sight import Sight
-from osmo_fast.supervised import Detections, is_supervised, named, rows_of
+from osmo_fast.supervised import Detections, is_supervised, named, plain, rows_of
+from osmo_fast.times import Timestamp, as_seconds
 
 Given = ArrayLike | None
 _FLOAT64 = np.dtype(np.float64)
@@ -75,23 +76,23 @@ class Tracker:
 
     @overload
     def update[D: Detections](
-        self, detections: D, frame: Given = None, timestamp: float | None = None, embeddings: Given = None
+        self, detections: D, frame: Given = None, timestamp: Timestamp | None = None, embeddings: Given = None
     ) -> D: ...
 
     @overload
     def update(
-        self, detections: Given, frame: Given = None, timestamp: float | None = None, embeddings: Given = None
+        self, detections: Given, frame: Given = None, timestamp: Timestamp | None = None, embeddings: Given = None
     ) -> Floats: ...
 
     def update(
-        self, detections: Any, frame: Given = None, timestamp: float | None = None, embeddings: Given = None
+        self, detections: Any, frame: Given = None, timestamp: Timestamp | None = None, embeddings: Given = None
     ) -> Any:
         """Track one frame. Call it for frames with no detections too, or give timestamps.
 
         Args:
             detections: (N, 5 or 6) x1, y1, x2, y2, score[, class], in any unit of length. None is no detections.
             frame: The picture, BGR or grey. Boxes are then in its pixels, and the scene is rescaled to it.
-            timestamp: The frame's time in seconds, from any origin.
+            timestamp: The frame's time: seconds from any origin, a date or a duration.
             embeddings: (N, D) your own description of each detection, compared by angle. It takes colour's place.
 
         Returns:
@@ -101,14 +102,15 @@ class Tracker:
         """
         if type(detections) is not np.ndarray and is_supervised(detections):
             return named(detections, self.update(rows_of(detections), frame, timestamp, embeddings))
-        rows = _NO_DETECTIONS if detections is None else np.asarray(detections, _FLOAT64, "C")
+        rows = detections if type(detections) is np.ndarray else plain(detections)
+        rows = np.asarray(rows, _FLOAT64, "C")
         if rows.ndim != 2 or rows.shape[1] not in self._COLUMNS:
             if rows.size:
                 raise ValueError(f"`detections` has shape {rows.shape}; {_LAYOUT}")
             rows = _NO_DETECTIONS
-        time_s = math.nan if timestamp is None else float(timestamp)
         with self._lock:
             engine = self._engine
+            time_s = math.nan if timestamp is None else timestamp if type(timestamp) is float else self._read(timestamp)
             if frame is None and embeddings is None:
                 count, status = self._step(engine.buffer, rows, time_s, engine.out)
             else:
@@ -118,6 +120,14 @@ class Tracker:
                     count, status = self._step(engine.buffer, rows, time_s, engine.out)
                 engine.warn(status)
             return engine.out[:count].copy()
+
+    def _read(self, timestamp: Timestamp) -> float:
+        if isinstance(timestamp, float | int):
+            return float(timestamp)
+        time_s, in_seconds = as_seconds(timestamp, "timestamp")
+        if in_seconds:
+            self._engine.trust_seconds()
+        return float(time_s.item())
 
     def _see(
         self, rows: Floats, time_s: float, frame: ArrayLike | None, embeddings: ArrayLike | None

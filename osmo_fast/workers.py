@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -10,13 +12,16 @@ from importlib.util import find_spec
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+lazy import distributed
+
 from osmo_fast import progress
 
 TRIES = 2  # for a job whose worker is lost
 TIDYING_S = 10.0  # for a stopped worker to remove its half-written files
+NO_WORKERS_S = 30.0  # that a cluster may take to bring one up
 LOST = "its worker was lost each time, perhaps for want of memory"
 _PINS = hasattr(os, "sched_setaffinity")
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENCV_FFMPEG_THREADS")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
 def cores() -> list[int]:
@@ -91,24 +96,40 @@ def in_processes[J, R](
             worker.stop()
 
 
+class _Call:
+    """Unpickling it makes the call. Sent as bytes, it needs this package on the workers, and not on the scheduler."""
+
+    def __init__(self, function: Callable[[Any], Any], job: object) -> None:
+        self._parts = function, (job,)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._parts
+
+
 def on_cluster[J, R](
     function: Callable[[J], R], jobs: Sequence[J], scheduler: str
 ) -> Iterator[tuple[int, R | Exception]]:
     """The same on a Dask cluster, whose scheduler gives a lost worker's jobs to another."""
     if find_spec("distributed") is None:
         raise ImportError("a cluster needs Dask; install osmo_fast with its `cluster` extra")
-    from distributed import Client, KilledWorker, as_completed
-
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
+        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
     except OSError:
         raise ConnectionError("no Dask scheduler answers at that address (--scheduler)") from None
     with client:
-        futures = {client.submit(function, job, pure=False, priority=-k): k for k, job in enumerate(jobs)}
-        for future in as_completed(futures, loop=client.loop):
-            try:
-                yield futures[future], future.result()
-            except KilledWorker:
-                yield futures[future], ChildProcessError(LOST)
-            except Exception as error:
-                yield futures[future], error
+        calls = (pickle.dumps(_Call(function, job)) for job in jobs)
+        futures = {client.submit(pickle.loads, call, pure=False, priority=-k): k for k, call in enumerate(calls)}
+        staffed_s = time.monotonic()
+        while futures:
+            for future in [future for future in futures if future.done()]:
+                try:
+                    result = future.result()
+                except distributed.KilledWorker:
+                    result = ChildProcessError(LOST)
+                except Exception as error:
+                    result = error
+                yield futures.pop(future), result
+            staffed_s = time.monotonic() if client.nthreads() else staffed_s
+            if futures and time.monotonic() - staffed_s > NO_WORKERS_S:
+                raise ConnectionError(f"the Dask cluster has had no worker for {NO_WORKERS_S:g} s; start some")
+            time.sleep(0.1)

@@ -31,3 +31,7 @@ def ids_of(results, index):
 
 def same(results, others):
     return all(np.array_equal(a, b) for a, b in zip(results, others, strict=True))
+
+
+def flipped(data, bit):
+    return data[: bit // 8] + bytes([data[bit // 8] ^ 1 << bit % 8]) + data[bit // 8 + 1 :]

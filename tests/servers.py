@@ -44,6 +44,11 @@ class _Handler(BaseHTTPRequestHandler):
         camera = self.server
         if self.headers["Authorization"] != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode():
             return self._answer(401, {"WWW-Authenticate": 'Basic realm="camera"', "Content-Length": "0"})
+        if callable(camera.recording):
+            self._answer(200, {})
+            with suppress(OSError):
+                return self.wfile.writelines(camera.recording())
+            return None
         if camera.recording:
             self._answer(200, {"Content-Length": str(len(camera.recording))})
             return self.wfile.write(camera.recording)
@@ -70,7 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def http_camera(recording=None, certificate=None):
-    """Yields the address, and an Event that is cleared for an outage."""
+    """Yields the address, and an Event that is cleared for an outage. `recording` is bytes, or yields them live."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.on, server.numbers, server.recording = threading.Event(), count(), recording
         server.on.set()

@@ -102,18 +102,25 @@ def cluster(tmp_path):
     )
     worker = [*dask, "worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path, *quiet]
     commands = [*dask, "scheduler", "--port", str(port), *quiet], worker, worker
-    processes = [subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL) for command in commands]
+    (tmp_path / "bare").mkdir(), (tmp_path / "bare" / "osmo_fast.py").write_text("raise ImportError")
+    folders = tmp_path / "bare", ROOT, ROOT  # the scheduler lacks the package
+    processes = [
+        subprocess.Popen(c, cwd=cwd, stderr=subprocess.DEVNULL) for c, cwd in zip(commands, folders, strict=True)
+    ]
     yield address
     for process in processes:
         process.kill(), process.wait()
 
 
-def test_a_cluster_gives_the_same_and_outlives_a_worker(cluster, capsys, tmp_path):
+def test_a_cluster_gives_the_same_and_outlives_a_worker(cluster, capsys, tmp_path, monkeypatch):
     status, table = run(capsys, "--scheduler", cluster)
     assert status == 0 and statuses(table) == {"a": "done", "b": "done"}
     np.testing.assert_allclose(read_mot("out/b.txt")[:, :7], track("in/b", online=True)[:, :7], rtol=1e-6)
     jobs = [(kind, tmp_path / kind) for kind in ("once", "never")]
     assert dict(workers.on_cluster(fragile, jobs, cluster)) == {0: "once", 1: "never"} and (tmp_path / "once").exists()
+    monkeypatch.setattr(workers, "NO_WORKERS_S", 1)
+    with pytest.raises(ConnectionError, match="no worker"):
+        list(workers.on_cluster(fragile, [("always", tmp_path / "always")], cluster))
 
 
 def test_folders_are_scored_each_and_together(capsys):

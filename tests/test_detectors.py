@@ -1,7 +1,11 @@
 """The built-in detector, models, functions, and tracking from a video alone."""
 
+import json
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -170,10 +174,66 @@ def test_a_scene_is_learned_from_a_video_alone(tmp_path):
 
 
 @pytest.mark.parametrize("run", [track, lambda video: list(follow(video))])
-def test_a_moving_camera_is_warned_of(tmp_path, run):
-    video = yard.write_video(tmp_path / "pan.mp4", yard.frames(yard.walkers(1), yard.shape(None), pan=3))
-    with pytest.warns(UserWarning, match="the camera must be fixed"):
+@pytest.mark.parametrize("pan", [1, 3, 30])
+def test_a_camera_that_travels_is_an_error(tmp_path, run, pan):
+    video = yard.write_video(tmp_path / "pan.mp4", yard.frames(yard.walkers(1), yard.shape(None), pan=pan))
+    with pytest.raises(ValueError, match=r"the camera moves.*--detector"):
         run(video)
+
+
+TILES = cv2.resize(np.random.default_rng(0).integers(90, 200, (25, 40, 3), np.uint8), yard.SIZE, interpolation=0)
+
+
+def seen_from(boxes, x=0.0, y=0.0, degrees=0.0, zoom=1.0):
+    """The frame and its boxes."""
+    frame, pose = TILES.copy(), cv2.getRotationMatrix2D((160, 100), degrees, zoom) + np.array([[0, 0, x], [0, 0, y]])
+    for left, top, right, bottom in boxes:
+        frame[top:bottom, left:right] = 30, 20, 40
+    corners = np.reshape(boxes, (-1, 2)) @ pose[:, :2].T + pose[:, 2]
+    return cv2.warpAffine(frame, pose, yard.SIZE, borderMode=cv2.BORDER_REPLICATE), corners.reshape(-1, 4)
+
+
+@pytest.mark.parametrize(
+    "pose",
+    [
+        lambda k: 4 * np.sin([0.45 * k, 0.32 * k]),
+        lambda k: np.random.default_rng(k).uniform(-3, 3, 2),
+        lambda k: (0, 0, np.sin(k / 2), 1 + np.sin(k / 3) / 100),
+        lambda k: (6.5 * (k > 25), 3 * (k > 25)),
+    ],
+)
+def test_sway_and_a_knock_change_nothing(pose):
+    frames, boxes = zip(*(seen_from([person(20 + 3 * k)], *pose(k)) for k in range(80)), strict=True)
+    assert all(map(matches, found_in(frames)[20:], boxes[20:], [6] * 60, strict=True))
+
+
+def test_nothing_is_found_until_the_camera_is_steady_again():
+    shots = [seen_from([person(20 + 3 * (k % 50))], -4 * np.clip(k - 30, 0, 20)) for k in range(100)]
+    shots += [seen_from([person(120 + 3 * k)], -80) for k in range(30)]
+    found = found_in(frame for frame, _ in shots)
+    assert not any(map(len, found[40:70])) and all(map(matches, found[120:], [b for _, b in shots[120:]], strict=True))
+
+
+def test_a_camera_that_was_turned_once_goes_on(tmp_path):
+    frames = [seen_from([person(30 + 3 * k)], -90 * (k > 30))[0] for k in range(80)]
+    with pytest.warns(UserWarning, match="the camera was moved"):
+        rows = detect(yard.write_video(tmp_path / "v.mp4", frames), online=True)
+    assert rows[-1, [0, 2]] == pytest.approx([80, 177], abs=4)
+
+
+def test_a_crowd_in_step_on_a_plain_floor_is_no_camera(tmp_path):
+    frames = np.full((60, 200, 320, 3), 120, np.uint8)
+    for number, k in np.ndindex(60, 6):
+        frames[number, 10 + 53 * k % 150 :][:40, 10 + 18 * k + 2 * number :][:, :16] = 30
+    rows = track(yard.write_video(tmp_path / "v.mp4", frames))
+    assert len(rows) > 0.9 * 6 * 60 and len(set(rows[:, 1])) == 6
+
+
+@pytest.mark.parametrize("seconds", [25, 200])
+def test_one_who_stands_from_the_first_frame_is_found(tmp_path, seconds):
+    lefts = [150] * 4 * seconds + list(range(150, 300, 6))
+    rows = track(yard.write_video(tmp_path / "v.mp4", (picture([person(x)]) for x in lefts), fps=4))
+    assert rows[:, 0].tolist() == list(range(1, len(lefts) + 1)) and np.abs(rows[:, 2] - lefts).max() < 6
 
 
 def test_an_empty_view_has_no_tracks(tmp_path):
@@ -224,6 +284,48 @@ def test_a_model_in_a_folder(tiny_model, filmed, capsys):
     assert main([*command, "cone,1"]) == 0 and set(read_mot("out.csv")[:, 7]) == {1}
     assert main([*command, "car"]) == 1 and "no class 'car'; it has cone, Traffic light" in capsys.readouterr().err
     assert main([*command[:-2], "."]) == 1 and "cannot load '.'" in capsys.readouterr().err
+
+
+def test_a_model_in_half_precision_that_pads_its_input(tiny_model, tmp_path):
+    import torch
+    import transformers
+
+    transformers.YolosForObjectDetection.from_pretrained(tiny_model, dtype=torch.bfloat16).save_pretrained(tmp_path)
+    sizes = {"size": {"max_height": 64, "max_width": 64}, "pad_size": {"height": 64, "width": 64}, "do_pad": True}
+    (tmp_path / "preprocessor_config.json").write_text(
+        json.dumps({"image_processor_type": "YolosImageProcessor"} | sizes)
+    )
+    found = HubDetector(tmp_path)(GROUND[:160])
+    np.testing.assert_allclose(found[0], [80, 80, 240, 240, 0.987, 1], atol=1e-3)
+
+
+def test_each_of_a_models_many_boxes_comes_once(tiny_model):
+    import torch
+
+    detector = HubDetector(tiny_model)
+    answer = SimpleNamespace(logits=torch.tensor([2.0, 1.0]).expand(1, 300, 2), pred_boxes=torch.rand(1, 300, 4))
+    detector._model = Mock(return_value=answer, config=detector._model.config)
+    np.testing.assert_allclose(detector(GROUND)[:, 4:], [[0.881, 0]] * 300, atol=1e-3)
+
+
+@pytest.mark.parametrize("fault", ["cut short", "no head"])
+def test_a_broken_model_is_a_plain_error(tiny_model, tmp_path, fault):
+    from safetensors.torch import load_file, save
+
+    file = shutil.copytree(tiny_model, tmp_path / "model") / "model.safetensors"
+    data = save({name: values for name, values in load_file(file).items() if "bbox" not in name})
+    file.write_bytes(data[:-100] if fault == "cut short" else data)
+    with pytest.raises(ValueError, match="cannot load"):
+        HubDetector(file.parent)
+
+
+def test_a_gpu_that_only_pytorch_can_use_serves_the_model(filmed, monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 1000)
+    for online in True, False:
+        assert len(track("yard.mp4", online=online, detector=lambda frame: [[9, 9, 30, 60, 0.9]], device="cuda:999"))
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
+    with pytest.raises(ValueError, match="pass 'cpu'"):
+        track("yard.mp4", detector=pytest.fail, device="cuda:999")
 
 
 @needs_data

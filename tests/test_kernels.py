@@ -7,7 +7,7 @@ import pytest
 from benchmarks.crowds import crowd
 from osmo_fast import Config, assign
 from osmo_fast.engine import Engine
-from osmo_fast.native import jit, solver
+from osmo_fast.native import cache, solver
 from osmo_fast.native.lowlevel import rough_log
 from osmo_fast.online import attraction, features, grid, kalman, score, sizes
 from osmo_fast.online.model import trained
@@ -233,10 +233,10 @@ def test_the_option_sets_the_force_to_zero(attract):
 
 
 def test_an_edit_to_any_kernel_changes_the_cache_key(tmp_path, monkeypatch):
-    monkeypatch.setattr(jit, "PACKAGE", tmp_path)
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
     (tmp_path / "online").mkdir()
     digests = set()
     for text in "a = 1", "a = 2":
         (tmp_path / "online" / "callee.py").write_text(text)
-        digests |= {(layer, jit._sources_digest.__wrapped__(layer)) for layer in ("native", "online", "offline")}
+        digests |= {(layer, cache._sources_digest.__wrapped__(layer)) for layer in ("native", "online", "offline")}
     assert sorted(layer for layer, _ in digests) == ["native", "offline", "offline", "online", "online"]

@@ -1,5 +1,7 @@
 """Live sources, against real servers on loopback."""
 
+import io
+import os
 import shutil
 import signal
 import subprocess
@@ -11,7 +13,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-import cv2
+import av
 import numpy as np
 import pytest
 
@@ -44,10 +46,13 @@ def rows_so_far():
 
 def test_the_command_writes_as_it_goes_reconnects_and_stops_cleanly(camera):
     (address, on), started = camera, time.time()
-    stop = signal.SIGINT if address.startswith("rtsp") else signal.SIGTERM
+    stop = signal.SIGINT if address.startswith("rtsp") else signal.SIGHUP
+    Path("out.csv").write_text("earlier")
     extras = "--summary objects.csv --render out.mp4 --save-detections det.txt --max-lost-s 2"
-    command = [sys.executable, "-m", "osmo_fast", "track", address, "-o", "out.csv", *extras.split()]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-m", "osmo_fast", "track", "-o", "out.csv", *extras.split()]
+    with subprocess.Popen(
+        command, env=os.environ | {"OSMO_SOURCE": address}, stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             until(lambda: rows_so_far() > 2 * FPS or process.poll())
             on.clear(), time.sleep(2.5), on.set()
@@ -58,6 +63,7 @@ def test_the_command_writes_as_it_goes_reconnects_and_stops_cleanly(camera):
         finally:
             process.kill()
     assert process.returncode == 0 and "reconnecting" in said and "1 tracks" in said and "Traceback" not in said
+    assert [path.read_text() for path in Path().glob("out.*.csv")] == ["earlier"]
     rows = read_mot("out.csv")
     steps = np.diff(rows[:, 8])
     assert set(rows[:, 1]) == {1} and started < rows[0, 8] and steps.min() > 0 and steps.max() > 2
@@ -126,10 +132,57 @@ def test_no_command_repeats_an_address(capfd, command):
     assert PASSWORD not in str(caught.value)
 
 
-def test_an_address_of_a_recording_is_read_once_and_whole():
-    data = yard.write_video(Path("in.avi"), map(frame_at, range(60))).read_bytes()
+def test_a_killed_run_leaves_a_render_that_plays():
+    with http_camera() as (address, _):
+        command = [sys.executable, "-m", "osmo_fast", "track", address, "-o", "out.csv", "--render", "out.mp4"]
+        with subprocess.Popen(command) as process:
+            try:
+                until(lambda: rows_so_far() > 2 * FPS or process.poll())
+            finally:
+                process.kill()
+    assert Video("out.mp4").count >= rows_so_far() - FPS
+
+
+def broadcast(kind, seconds, pictures_s, **flags):
+    """The bytes of a stream with sound, as they come."""
+    file, sent = io.BytesIO(), 0
+    with av.open(file, "w", kind, {"flush_packets": "1", "max_interleave_delta": "100000"} | flags) as container:
+        video = container.add_stream("libx264", 10, {"tune": "zerolatency", "g": "3"}, width=320, height=200)
+        audio = container.add_stream("aac", 48000, layout="mono")
+        for number in range(10 * seconds):
+            if number < 10 * pictures_s:
+                container.mux(video.encode(av.VideoFrame.from_ndarray(frame_at(number), "bgr24")))
+            sound = av.AudioFrame.from_ndarray(np.zeros((1, 4800), np.float32), "fltp", "mono")
+            sound.sample_rate, sound.pts = 48000, 4800 * number
+            container.mux(audio.encode(sound))
+            yield file.getvalue()[sent : (sent := file.tell())]
+            time.sleep(0.05)
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [lambda: broadcast("mp4", 2, 2, movflags="frag_keyframe+empty_moov"), lambda: broadcast("mpegts", 10**6, 2)],
+    ids=["ends", "goes on with sound alone"],
+)
+def test_a_stream_is_rejoined(chunks, monkeypatch):
+    monkeypatch.setattr("osmo_fast.io.connection.SILENCE_S", 1.0)
+    with http_camera(chunks) as (address, _), pytest.warns(UserWarning, match="reconnecting"):
+        assert len(list(islice(follow(address, lambda frame: None), 25))) == 25
+
+
+def test_a_live_camera_that_travels_gets_a_warning_and_no_boxes(monkeypatch):
+    monkeypatch.setattr("tests.servers.frame_at", lambda number: np.roll(frame_at(0), 3 * number, axis=1))
+    with http_camera() as (address, _), pytest.warns(UserWarning, match="until it is steady.*--detector"):
+        assert not any(len(moment.detections) for moment in islice(follow(address), 40))
+
+
+@pytest.mark.parametrize("name", ["in.avi", "in.ts"])
+def test_an_address_of_a_recording_is_read_once_and_whole(name):
+    data = yard.write_video(Path(name), map(frame_at, range(60))).read_bytes()
     with http_camera(data) as (address, _):
-        moments = [(moment.time_s, moment.dropped) for moment in follow(address, lambda frame: time.sleep(0.005))]
+        moments = [
+            (round(moment.time_s, 6), moment.dropped) for moment in follow(address, lambda frame: time.sleep(0.005))
+        ]
     assert moments == [(k / yard.FPS, 0) for k in range(60)]
 
 
@@ -146,21 +199,13 @@ def test_a_certificate_must_be_trusted(monkeypatch):
 
 
 def test_a_camera_is_opened_by_its_number(monkeypatch):
-    class Camera:
-        def __init__(self, number):
-            self.works = number == 2
+    def open_device(name, mode, kind, *_, **__):
+        if (name, kind) not in (("/dev/video2", "v4l2"), ("2", "avfoundation")):
+            raise av.error.FileNotFoundError(2, "No such file or directory")
+        return open_anything("testsrc=rate=20,realtime", format="lavfi")
 
-        def get(self, _):
-            return FPS
-
-        def read(self):
-            time.sleep(1 / FPS)
-            return self.works, frame_at(0)
-
-        def release(self):
-            pass
-
-    monkeypatch.setattr(cv2, "VideoCapture", Camera)
+    open_anything = av.open
+    monkeypatch.setattr(av, "open", open_device)
     with closing(follow("2", lambda frame: [B])) as moments:
         last = list(islice(moments, 8))[-1]
     assert len(last.tracks) == 1 and last.time_s == pytest.approx(time.time(), abs=60)
@@ -168,7 +213,7 @@ def test_a_camera_is_opened_by_its_number(monkeypatch):
         next(follow(0))
 
 
-@pytest.mark.parametrize("scene", [None, Scene(np.zeros((200, 320)), background=frame_at(0))])
+@pytest.mark.parametrize("scene", [Scene(np.zeros((200, 320))), Scene(np.zeros((200, 320)), background=frame_at(0))])
 @pytest.mark.parametrize(
     "change, moved",
     [

@@ -2,6 +2,8 @@
 
 import copy
 import zlib
+from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -18,7 +20,7 @@ from osmo_fast.config import DEFAULTS
 from osmo_fast.io import write_mot
 from osmo_fast.sources import open_table
 from osmo_fast.training import checkpoints, samples, stages
-from tests.scenes import same
+from tests.scenes import flipped, same
 from tests.test_appearance import LANES, one_id_each, write_frames
 from tests.wardrobe import Play, changing_lanes, parade, person
 from tests.yard import FPS
@@ -105,7 +107,7 @@ def test_format_1_weights_keep_their_meaning():
     with torch.no_grad():
         codes = heads.encode(*backbone.features(crops))
         logit = heads(codes[None], torch.tensor([2]), codes[:1])
-    assert weights.FORMAT == 1 and len(weights.named(backbone, heads)) == 135
+    assert weights.HEADS_FORMAT == 1 and len(weights.named(backbone, heads)) == 135
     np.testing.assert_allclose(
         [codes[0, 0], codes[1, 0], codes[1, -1], logit[0]], [0.1142, 0.0911, 0.6091, -0.0162], atol=2e-4
     )
@@ -183,7 +185,7 @@ def test_a_copy_goes_on_as_an_unbroken_run(trained, number):
     LANES.run(tracker, range(1, number + 1))
     duplicate = copy.deepcopy(tracker)
     assert same(*(LANES.run(each, range(number + 1, 76)) for each in (duplicate, tracker)))
-    assert duplicate.__getstate__()["model"] == tracker.__getstate__()["model"]
+    assert duplicate._sight.save() == tracker._sight.save()
 
 
 def test_an_error_in_the_network_leaves_a_tracker_that_works(trained, monkeypatch):
@@ -265,11 +267,41 @@ def test_wrong_files_are_named(files, trained, tmp_path, monkeypatch):
             weights.load(network, {}, "cpu")
     with pytest.raises(FileNotFoundError):
         Tracker(FPS, appearance=Network(tmp_path / "absent"))
-    with pytest.raises(ValueError, match="GPUs"):
+    with pytest.raises(ValueError, match="GPU"):
         Tracker(FPS, appearance=trained, device="cuda:99")
     monkeypatch.setattr(weights, "FORMAT", 0)
-    with pytest.raises(ValueError, match=r"format 1.*upgrade"):
+    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
         Tracker(FPS, appearance=trained)
+
+
+@pytest.mark.parametrize("kind", ["weights", "checkpoint"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_opens(kind, version):
+    """Never rewrite these files. Two small tensors stand for the network's 45 MB."""
+    tensors, notes = weights.read_own(Path(__file__).parent / "saved" / f"{kind}-{version}.safetensors", kind)
+    assert tensors["heads.example"].tolist() == [[0, 1, 2], [3, 4, 5]] and tensors["count"] == 7
+    assert notes.get("done") == ("3" if kind == "checkpoint" else None)
+
+
+def test_no_flipped_bit_goes_unnoticed(tmp_path):
+    data, path = (Path(__file__).parent / "saved" / "checkpoint-2.safetensors").read_bytes(), tmp_path / "\udce9"
+    for bit in range(8 * len(data)):
+        path.write_bytes(flipped(data, bit))
+        with pytest.raises(ValueError, match=r"damaged|not hold|upgrade"):
+            weights.read_own(path, "checkpoint")
+
+
+@pytest.mark.parametrize("version", [{}, {"version": "two"}])
+def test_a_missing_format_is_named(tmp_path, version):
+    (tmp_path / "w").write_bytes(weights.safetensors.torch.save({}, {"osmo_fast": "weights"} | version))
+    with pytest.raises(ValueError, match="states no format"):
+        weights.read_own(tmp_path / "w", "weights")
+
+
+def test_a_download_that_is_cut_off_is_a_plain_error(monkeypatch):
+    monkeypatch.setattr(weights, "hf_hub_download", Mock(side_effect=RuntimeError("peer closed\nthe connection")))
+    with pytest.raises(OSError, match=r"cannot fetch .*\(peer closed\).*--backbone"):
+        weights.load(Network(), {}, "cpu")
 
 
 def test_the_callers_random_numbers_are_left_alone(trained):

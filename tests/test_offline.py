@@ -83,8 +83,9 @@ def test_boxes_follow_one_that_darts_and_grows():
     assert ids(rows) == [1] and abs(rows[:, 2:6] - table[:, 2:6]).max() < 10
 
 
-def test_frames_far_apart_are_linked_whatever_the_stated_rate():
-    rows = track(line(range(1, 21), speed=0), 30, timestamps=20.0 * np.arange(20))
+@pytest.mark.parametrize("step", [10.0, np.timedelta64(20, "s")])
+def test_frames_far_apart_are_linked_whatever_the_stated_rate(step):
+    rows = track(line(range(1, 21), speed=0), 30, timestamps=step * np.arange(20))
     assert ids(rows) == [1] and len(rows) == 20
 
 

@@ -154,6 +154,7 @@ def test_a_rotation_tag_is_obeyed():
 
 
 @pytest.mark.parametrize("name", ["in.mp4", "in.mkv", "in.avi"])
+@pytest.mark.filterwarnings("ignore:.*cut short")
 def test_a_cut_off_video_gives_what_it_has_and_not_its_stated_count(name):
     with av.open(name, "w", options={"movflags": "faststart"} if "mp4" in name else {}) as container:
         stream = container.add_stream("mpeg4", Fraction(10), width=320, height=200)
@@ -165,6 +166,8 @@ def test_a_cut_off_video_gives_what_it_has_and_not_its_stated_count(name):
     assert 10 < last < 35
     write_mot("det.txt", walk(range(1, 41)))
     for job in lambda: track("det.txt", video=name), lambda: render("det.txt", name, "out.mp4"):
-        with pytest.raises(ValueError, match=f"ends at frame {last:.0f}, but the detections go on to frame 40"):
+        with pytest.raises(
+            ValueError, match=f"ends at frame ({last:.0f}|{last + 1:.0f}), but the detections go on to frame 40"
+        ):
             job()
     assert sorted(path.name for path in Path().iterdir()) == ["det.txt", name]

@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.crowds import crowd
 from osmo_fast import Config, Tracker
-from tests.scenes import box, run, same
+from tests.scenes import box, flipped, run, same
 
 RESUME = """
 import pickle, sys
@@ -54,3 +54,14 @@ def test_a_newer_format_is_refused_by_name():
     saved = Tracker(30).__getstate__() | {"format": 99}
     with pytest.raises(ValueError, match=r"format 99.*upgrade"):
         Tracker.__new__(Tracker).__setstate__(saved)
+
+
+def test_a_flipped_bit_is_an_error():
+    tracker, rng = Tracker(30), np.random.default_rng(0)
+    for frame in crowd(5, 20):
+        tracker.update(frame)
+    saved = tracker.__getstate__()
+    changes = [{"data": flipped(saved["data"], bit)} for bit in rng.integers(8 * len(saved["data"]), size=300)]
+    for change in [*changes, {"crc32": saved["crc32"] ^ 4}, {"format": 2}, {"format": 1}, {"format": None}]:
+        with pytest.raises(ValueError, match="damaged"):
+            Tracker.__new__(Tracker).__setstate__(saved | change)

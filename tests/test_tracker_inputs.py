@@ -2,6 +2,7 @@
 
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -253,3 +254,9 @@ def test_a_bad_option_is_named(option, value):
 def test_a_bad_frame_rate_is_named(fps):
     with pytest.raises(ValueError, match="`fps` is"):
         Tracker(fps)
+
+
+def test_ultralytics_objects_are_read_by_their_data():
+    boxes = SimpleNamespace(data=np.array([[*B, 2]]), xyxy=None)
+    for given in boxes, SimpleNamespace(boxes=boxes):
+        assert same(run([given] * 5), run([boxes.data] * 5))

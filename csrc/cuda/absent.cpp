@@ -5,7 +5,7 @@
 
 namespace osmo::cuda {
 
-std::string problem(int32_t) { return "this build has no CUDA kernels, since nvcc was not found"; }
+std::string problem(int32_t) { return "this build has no CUDA kernels (nvcc was not found, or OSMO_CUDA was OFF)"; }
 
 [[noreturn]] static void refuse() { throw std::invalid_argument(problem(0)); }
 

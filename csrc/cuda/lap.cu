@@ -34,7 +34,7 @@ __global__ void lap_kernel(int32_t rows, int32_t columns, const double* cost, do
   __shared__ team::Nearest shared[kThreads];
   Block block{static_cast<int32_t>(threadIdx.x), shared};
   const int64_t problem = blockIdx.x;
-  if (!team::solve(block, rows, columns, cost + problem * rows * columns, max_cost, scratch + problem * (rows + columns),
+  if (!team::solve(block, rows, columns, cost + problem * rows * columns, max_cost, scratch + problem * columns,
                    column_of + problem * rows))
     *failed = 1;
 }
@@ -50,12 +50,12 @@ void lap_batch(int32_t device, int32_t problems, int32_t rows, int32_t columns, 
   if (!answers || !columns || max_cost == -INFINITY) return;
   int32_t failed = 0;
   const auto costs = on_device(answers * columns, cost);
-  const auto scratch = on_device<team::Column>(size_t(problems) * (rows + columns));
+  const auto scratch = on_device<team::Column>(size_t(problems) * columns);
   const auto found = on_device<int32_t>(answers), flag = on_device<int32_t>(1, &failed);
   lap_kernel<<<problems, kThreads>>>(rows, columns, costs.get(), max_cost, scratch.get(), found.get(), flag.get());
   check(cudaGetLastError());
   check(cudaMemcpy(&failed, flag.get(), sizeof failed, cudaMemcpyDeviceToHost));
-  if (failed) throw std::invalid_argument("a cost is NaN, or so large that sums overflow; use infinity to forbid a pair");
+  if (failed) throw std::invalid_argument("a cost is NaN; use infinity to forbid a pair");
   check(cudaMemcpy(column_of, found.get(), answers * sizeof(int32_t), cudaMemcpyDeviceToHost));
 }
 

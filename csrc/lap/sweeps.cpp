@@ -35,9 +35,9 @@ void store(double* to, Vector v) { __builtin_memcpy(to, &v, sizeof v); }
 // least_of gives every lane the least value. not_at_least gives a bit for each lane where !(a >= b).
 #if defined(__AVX512F__)
 Vector least_of(Vector v) {
-  v = lesser(v, __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3));
-  v = lesser(v, __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5));
-  return lesser(v, __builtin_shufflevector(v, v, 1, 0, 3, 2, 5, 4, 7, 6));
+  v = lesser(v, Vector{v[4], v[5], v[6], v[7], v[0], v[1], v[2], v[3]});
+  v = lesser(v, Vector{v[2], v[3], v[0], v[1], v[6], v[7], v[4], v[5]});
+  return lesser(v, Vector{v[1], v[0], v[3], v[2], v[5], v[4], v[7], v[6]});
 }
 uint64_t not_at_least(Vector a, Vector b) { return _mm512_cmp_pd_mask(a, b, _CMP_NGE_UQ); }
 #elif defined(__AVX2__)

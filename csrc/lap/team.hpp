@@ -24,64 +24,66 @@ struct Nearest {
   }
 };
 
-// Scratch for R + C columns: column C + i stands for leaving row i unassigned.
+// Scratch for each of the C columns.
 struct Column {
   double price, distance;
   int32_t row, reached_from, settled;
 };
 
-// What leaving a row unassigned costs. With no `max_cost`, more than any one pair can save. NaN if a cost is.
+// A factor for the costs, so that no sum of them overflows. NaN if a cost is.
 template <class Team>
-OSMO_TEAM double leaving_cost(Team& team, int32_t rows, int32_t columns, const double* cost, double max_cost) {
+OSMO_TEAM double safe_scale(Team& team, int64_t count, const double* cost) {
   double largest = 0;
-  for (int64_t k = team.rank; k < int64_t{rows} * columns; k += team.size)
+  for (int64_t k = team.rank; k < count; k += team.size)
     largest = isnan(cost[k]) ? INFINITY : isinf(cost[k]) ? largest : fmax(largest, fabs(cost[k]));
   largest = -team.least({-largest, 0}).distance;
-  return isinf(largest) ? NAN : fmin(max_cost, largest ? 2 * largest * (rows + 1.0) : 1.0);
+  return isinf(largest) ? NAN : largest > 0x1p960 ? 0x1p-64 : 1;
 }
 
-// As osmo::lap_dense. Returns false on NaN.
+// As osmo::lap_dense, by the search of augment.hpp. `max_cost` is only ever compared with: added to the costs, a large
+// one would round them away. Returns false on NaN.
 template <class Team>
 OSMO_TEAM bool solve(Team& team, int32_t rows, int32_t columns, const double* cost, double max_cost, Column* scratch,
                      int32_t* column_of) {
-  const int32_t all = columns + rows;
-  const double leaving = leaving_cost(team, rows, columns, cost, max_cost);
-  if (isnan(leaving)) return false;
-  const auto cost_of = [=](int32_t row, int32_t column) -> double {
-    if (column >= columns) return column - columns == row ? 0 : INFINITY;
+  const double scale = safe_scale(team, int64_t{rows} * columns, cost);
+  if (isnan(scale)) return false;
+  const auto reduced = [=](int32_t row, int32_t column) -> double {
     const double given = cost[int64_t{row} * columns + column];
-    return isinf(given) || given >= max_cost ? INFINITY : given - leaving;
+    return isinf(given) || given >= max_cost ? INFINITY : given * scale - scratch[column].price;
   };
-  for (int32_t j = team.rank; j < all; j += team.size) scratch[j].price = 0, scratch[j].row = -1;
-  for (int32_t free_row = 0; free_row < rows; ++free_row) {
-    for (int32_t j = team.rank; j < all; j += team.size) scratch[j].distance = INFINITY, scratch[j].settled = false;
-    Nearest nearest{0, -1};
-    for (int32_t row = free_row; row >= 0; row = scratch[nearest.column].row) {
-      const int32_t via = nearest.column;
-      const double reached = via < 0 ? 0 : nearest.distance - (cost_of(row, via) - scratch[via].price);
-      Nearest own{INFINITY, all};
-      for (int32_t j = team.rank; j < all; j += team.size) {
+  for (int32_t j = team.rank; j < columns; j += team.size) scratch[j].price = 0, scratch[j].row = -1;
+  for (int32_t root = 0; root < rows; ++root) {
+    for (int32_t j = team.rank; j < columns; j += team.size) scratch[j].distance = INFINITY, scratch[j].settled = false;
+    double offset = 0, least_offset = 0, reached = 0;
+    int32_t end = -1;
+    for (int32_t row = root, via = -1; row >= 0;) {
+      Nearest nearest{INFINITY, columns};
+      for (int32_t j = team.rank; j < columns; j += team.size) {
         Column& column = scratch[j];
         if ((column.settled |= j == via)) continue;
-        const double distance = reached + cost_of(row, j) - column.price;
+        const double distance = offset + reduced(row, j);
         if (distance < column.distance) column.distance = distance, column.reached_from = row;
-        if (Nearest{column.distance, j} < own) own = {column.distance, j};
+        if (Nearest{column.distance, j} < nearest) nearest = {column.distance, j};
       }
-      nearest = team.least(own);
-      if (nearest.column == all || isinf(nearest.distance)) return false;  // costs so large that they overflow
+      nearest = team.least(nearest);
+      if (nearest.distance - least_offset >= max_cost * scale) break;
+      reached = nearest.distance, via = nearest.column, row = scratch[via].row;
+      if (row >= 0) offset = reached - reduced(row, via);
+      if (row < 0 || offset < least_offset) least_offset = offset, end = via;
     }
-    team.sync();  // all have seen that the column is free
-    for (int32_t j = team.rank; j < all; j += team.size)
-      if (scratch[j].settled) scratch[j].price += scratch[j].distance - nearest.distance;
-    for (int32_t column = nearest.column; team.rank == 0 && column >= 0;) {
-      const int32_t row = scratch[column].row = scratch[column].reached_from;
-      const int32_t before = row == free_row ? -1 : column_of[row];
-      column_of[row] = column, column = before;
+    team.sync();  // all have read the last column's row and price
+    for (int32_t j = team.rank; j < columns; j += team.size)
+      if (scratch[j].settled) scratch[j].price -= reached - scratch[j].distance;
+    if (team.rank == 0) {
+      column_of[root] = -1;
+      if (end >= 0 && scratch[end].row >= 0) column_of[scratch[end].row] = -1;
+      while (end >= 0) {
+        const int32_t row = scratch[end].row = scratch[end].reached_from, before = column_of[row];
+        column_of[row] = end, end = before;
+      }
     }
     team.sync();
   }
-  for (int32_t row = team.rank; row < rows; row += team.size)
-    if (column_of[row] >= columns) column_of[row] = -1;
   return true;
 }
 

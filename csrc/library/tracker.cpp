@@ -161,6 +161,11 @@ const char* Tracker::warning(int64_t status) {
   if (status & state::kScoreOffScale) text_ += "A score is outside 0 to 1, and was clipped; set `score_low` and `score_high`. ";
   if (status & state::kScoresTooLow)
     text_ += "No score so far can start a track; lower `start_score`, or set `score_low` and `score_high`. ";
+  if (status & state::kNotSeconds) {
+    const double per_second = head().progress.per_second;
+    text_ += std::string("At this `fps` the timestamps can only be ") + (per_second < 1e6 ? "milli" : per_second < 1e9 ? "micro" : "nano") +
+             "seconds, and are read so; pass seconds, or the true `fps`. ";
+  }
   text_.pop_back();
   return text_.c_str();
 }

@@ -98,11 +98,23 @@ void Backdrop::judge_patch(const uint8_t* picture) {
   }
 }
 
+void Backdrop::draw(uint8_t* picture) const {
+  const int32_t count = height * width;
+  for (int32_t c = 0; c < 3; ++c)
+    for (int32_t k = 0; k < count; ++k) picture[3 * k + c] = static_cast<uint8_t>(std::clamp(colour_[c * count + k] + 0.5f, 0.f, 255.f));
+}
+
+void Backdrop::adopt(const uint8_t* picture) {
+  const int32_t count = height * width;
+  for (int32_t k = 0; k < 3 * count; ++k) colour_[k % 3 * count + k / 3] = picture[k];
+  std::fill(still_s_.begin(), still_s_.end(), 0);
+  fresh_ = false;
+}
+
 void Backdrop::subtract(const uint8_t* picture, float dt_s, uint8_t* mask) {
   const int32_t count = height * width;
   float *colour = colour_.data(), gain[3];
-  for (int32_t k = 0; fresh_ && k < 3 * count; ++k) colour[k % 3 * count + k / 3] = picture[k];
-  fresh_ = false;
+  if (fresh_) adopt(picture);
   measure_light(picture, gain);
   compare(count, picture, gain, dt_s,
           {colour, colour + count, colour + 2 * count, noise_.data(), resting_.data(), still_s_.data()}, differs_.data());

@@ -26,6 +26,13 @@ struct Random {
     return values;
   }
 
+  // Half of the pairs cost `huge`, as callers forbid them, but no row needs one of those.
+  std::vector<double> costs_with(double huge, int32_t rows, int32_t columns) {
+    std::vector<double> values(rows * columns);
+    for (int32_t k = 0; k < rows * columns; ++k) values[k] = k / columns != k % columns && bits() % 2 ? huge : between(0, 1e-3);
+    return values;
+  }
+
   std::vector<osmo::Event> events(size_t count, int32_t height, int32_t width, float sigma) {
     std::vector<osmo::Event> values(count);
     for (auto& event : values) {

@@ -49,5 +49,11 @@ int main() {
   for (const auto& [rows, columns] : {std::pair{0, 3}, {3, 0}, {1, 1}, {7, 40}, {40, 7}, {150, 150}})
     for (const double max_cost : {double{INFINITY}, 1.0})
       for (const bool tied : {false, true}) test_lap(random, rows, columns, max_cost, tied);
+  for (const double huge : {1e12, 1e18, 1e300}) {
+    const auto cost = random.costs_with(huge, 150, 160);
+    int32_t column_of[150];
+    cuda::lap_batch(0, 1, 150, 160, cost.data(), INFINITY, column_of);
+    CHECK(is_optimal(150, 160, cost.data(), INFINITY, column_of));
+  }
   std::puts("The kernels agree with the CPU.");
 }

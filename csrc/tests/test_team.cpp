@@ -38,7 +38,7 @@ struct Member {
 bool solves(int32_t size, int32_t rows, int32_t columns, const std::vector<double>& cost, double max_cost) {
   Shared shared;
   shared.offers.resize(size);
-  std::vector<osmo::team::Column> scratch(rows + columns);
+  std::vector<osmo::team::Column> scratch(columns);
   std::vector<int32_t> column_of(rows), solved(size);
   std::vector<std::thread> threads;
   for (int32_t rank = 0; rank < size; ++rank)
@@ -57,5 +57,10 @@ int main() {
     const double max_costs[] = {INFINITY, 1, -0.5, 1e3};
     CHECK(solves(trial % 5 ? 1 : 3, rows, columns, random.costs(rows * columns, trial % 3 == 0), max_costs[trial % 4]));
   }
+  for (const double huge : {1e12, 1e18, 1e300})
+    for (int trial = 0; trial < 50; ++trial) {
+      const auto cost = random.costs_with(huge, 12, 14);
+      CHECK(solves(1, 12, 14, cost, INFINITY) && solves(1, 12, 14, cost, huge / 2));
+    }
   CHECK(solves(2, 2, 2, {0, 0, 0, 0}, INFINITY) && !solves(2, 2, 2, {NAN, 1, 2, 3}, INFINITY));
 }

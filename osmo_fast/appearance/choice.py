@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from osmo_fast.devices import gpu_of
+from osmo_fast.devices import check_gpu
 
 NAMES = ("none", "color", "network")
 TRAINING_STEPS = 300  # in each stage
@@ -43,5 +43,5 @@ def check_appearance(appearance: Appearance, device: str) -> Appearance:
     """Return "none", "color" or a `Network`."""
     if not (isinstance(appearance, Network) or (isinstance(appearance, str) and appearance in NAMES)):
         raise ValueError(f"`appearance` is {appearance!r}; pass 'none', 'color', 'network' or a Network")
-    gpu_of(device, needed=appearance in ("none", "color"))  # the network asks PyTorch
+    check_gpu(device)
     return Network() if appearance == "network" else appearance

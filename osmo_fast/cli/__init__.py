@@ -1,6 +1,7 @@
 """The `osmo` command."""
 
 import gc
+import os
 import signal
 import sys
 import threading
@@ -43,6 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(action="default"), _stopping_as_on_ctrl_c():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             options.run(options)
+    except BrokenPipeError:  # as after `| head`, which has what it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except FAULTS as error:
         say(f"error: {describe(error)}")
         return 1
@@ -56,11 +60,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _stopping_as_on_ctrl_c() -> Iterator[None]:
-    """Service managers stop a command with SIGTERM, and shells start a background one with SIGINT ignored."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    earlier = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    """Service managers stop a command with SIGTERM, and a closed terminal does with SIGHUP, unless under `nohup`.
+
+    A library that is interrupted, as while it loads, may raise an error of its own, or have no way to raise any.
+    """
+    numbers = [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    heard, earlier_hook = [], sys.unraisablehook
+
+    def stop(number: int, _: object) -> None:
+        heard.append(number)
+        raise KeyboardInterrupt
+
+    def unraisable(event: sys.UnraisableHookArgs) -> None:
+        if event.exc_type is KeyboardInterrupt:
+            threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
+        else:
+            earlier_hook(event)
+
+    earlier, sys.unraisablehook = {number: signal.signal(number, stop) for number in numbers}, unraisable
     try:
         yield
+    except Exception:
+        if heard:
+            raise KeyboardInterrupt from None
+        raise
     finally:
+        sys.unraisablehook = earlier_hook
         for number, handler in earlier.items():
             signal.signal(number, handler)

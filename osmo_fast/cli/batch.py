@@ -14,6 +14,7 @@ from osmo_fast.cli.messages import FAULTS, as_table, describe, quieten_libraries
 from osmo_fast.cli.options import add_detector, add_rate_and_size, add_tracking, appearance_of, config_of
 from osmo_fast.cli.score import COMBINED, HEADLINE, headline
 from osmo_fast.config import check_number
+from osmo_fast.io.output import is_standard_output
 from osmo_fast.io.sequence import TABLES, find_seqinfo, find_truth
 from osmo_fast.io.tables import TRACK_LAYOUTS
 from osmo_fast.metrics.evaluate import tally
@@ -60,6 +61,8 @@ def run(options: Namespace) -> None:
     check_number("--workers", options.workers, 1, 4096)
     config_of(options), appearance_of(options)  # a bad option is said once, and not for each sequence
     results = options.output or Path(f"{options.folder.resolve().name}-tracks")
+    if is_standard_output(results):
+        raise ValueError("a batch writes a file for each sequence; name a folder")
     if results.exists() and any(results.samefile(given) for given in (options.folder, options.gt) if given):
         raise ValueError(f"the output {results} holds inputs; choose another folder")
     sequences = find_sequences(options.folder, results, options.detector is not None)

@@ -13,6 +13,10 @@ from osmo_fast.cli.score import headline
 from osmo_fast.config import check_number
 from osmo_fast.io import write_mot
 from osmo_fast.progress import progress
+lazy from osmo_fast.demo import street
+lazy from osmo_fast.io.film import filming
+lazy from osmo_fast.io.images import write_image
+lazy from osmo_fast.io.video import Video
 
 EXAMPLES = ["", "--seed 1 -o another-street"]
 SECONDS, STILL_FRAME = 80, 150
@@ -25,11 +29,6 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    # Imported here, so that the other commands do not import OpenCV.
-    from osmo_fast.demo import street
-    from osmo_fast.io.film import filming
-    from osmo_fast.io.images import write_png
-    from osmo_fast.io.video import Video
 
     check_number("--seed", options.seed, 0, 2**32)
     folder, rng = _own_folder(options.output), np.random.default_rng(options.seed)
@@ -61,7 +60,7 @@ def run(options: Namespace) -> None:
 
     write_mot(folder / "tracks.txt", results["With"])
     render(results["With"], video, folder / "tracks.mp4", scene)
-    write_png(folder / "tracks.png", next(islice(Video(folder / "tracks.mp4").shots(), STILL_FRAME, None))[2])
+    write_image(folder / "tracks.png", next(islice(Video(folder / "tracks.mp4").shots(), STILL_FRAME, None))[2])
     print(f"\n5. Rendered the tracks. Open it in a browser: {folder / 'tracks.mp4'}")
 
 

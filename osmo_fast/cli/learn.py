@@ -15,6 +15,9 @@ from osmo_fast.cli.options import (
     check_paths,
     recording_of,
 )
+lazy from osmo_fast.io.images import write_image
+lazy from osmo_fast.learning.learn import learn
+lazy from osmo_fast.learning.picture import draw
 
 EXAMPLES = ["camera.mp4 -o camera.scene --picture steps.png", "det.txt --video camera.mp4 -o camera.scene"]
 
@@ -34,16 +37,12 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    # Imported here, so that the other commands do not import OpenCV.
-    from osmo_fast.io.images import write_png
-    from osmo_fast.learning.learn import learn
-    from osmo_fast.learning.picture import draw
 
     check_paths(options, [options.obstacles, options.ignore], [options.save_mask, options.picture])
     lesson = learn(recording_of(options), options.obstacles, options.ignore, appearance_of(options), options.device)
     lesson.scene.save(options.output)
     if options.save_mask:
-        write_png(options.save_mask, lesson.scene.obstacles * np.uint8(255))
+        write_image(options.save_mask, lesson.scene.obstacles * np.uint8(255))
     if options.picture:
-        write_png(options.picture, draw(lesson))
+        write_image(options.picture, draw(lesson))
     print(lesson.scene.note, file=sys.stderr)

@@ -11,7 +11,7 @@ from osmo_fast.io.sequence import ADDRESS
 
 FAULTS = (OSError, ValueError, ImportError, MemoryError)  # the user's to mend. Any other is a bug, with a traceback.
 USAGE_ERROR = 2
-_QUIET = {"OPENCV_LOG_LEVEL": "SILENT", "OPENCV_FFMPEG_LOGLEVEL": "-8", "TRANSFORMERS_VERBOSITY": "error"}
+_QUIET = {"OPENCV_LOG_LEVEL": "SILENT", "TRANSFORMERS_VERBOSITY": "error"}
 
 
 class Parser(ArgumentParser):

@@ -15,6 +15,7 @@ from osmo_fast.io.output import check_outputs
 from osmo_fast.io.sequence import as_path, find_detections, find_footage, find_seqinfo, find_video, is_live
 from osmo_fast.recording import Recording
 from osmo_fast.sources import open_source
+lazy from osmo_fast.detectors import HubDetector
 
 DETECTIONS = "a video, MOTChallenge detections, or a sequence folder"
 
@@ -25,8 +26,8 @@ def _size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def add_source(parser: ArgumentParser, output: str, source: str = DETECTIONS) -> None:
-    parser.add_argument("source", help=source)
+def add_source(parser: ArgumentParser, output: str, source: str = DETECTIONS, optional: bool = False) -> None:
+    parser.add_argument("source", nargs="?" if optional else None, help=source)
     parser.add_argument("-o", "--output", type=Path, required=True, help=output)
     parser.add_argument("--video", type=Path, help="the boxes' video, as a file or a folder of images")
     add_rate_and_size(parser)
@@ -109,7 +110,6 @@ def detector_of(options: Namespace) -> Detector | None:
 
 @lru_cache(1)  # a batch's worker loads it once
 def _model(name: str, classes: tuple[str, ...] | None, device: str, least_score: float) -> Detector:
-    from osmo_fast.detectors import HubDetector  # here, so that tracking boxes does not import OpenCV
 
     return HubDetector(name, classes, device, least_score)
 
@@ -120,7 +120,7 @@ def footage_of(options: Namespace) -> Path | None:
 
 def recording_of(options: Namespace, online: bool = False) -> Recording:
     given = options.source, options.fps, options.video, options.size, None, config_of(options)
-    return open_source(*given, detector_of(options), options.device, online)
+    return open_source(*given, detector_of(options), options.device, online, in_parts=online)
 
 
 def config_of(options: Namespace) -> Config:

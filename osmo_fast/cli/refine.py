@@ -6,7 +6,7 @@ from pathlib import Path
 
 from osmo_fast import running
 from osmo_fast.cli import results
-from osmo_fast.cli.options import add_source, add_tracking, appearance_of, check_paths, config_of
+from osmo_fast.cli.options import add_source, add_tracking, appearance_of, config_of
 from osmo_fast.scene.model import as_scene
 from osmo_fast.sources import open_table
 
@@ -26,9 +26,9 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    check_paths(options, [options.scene, options.detections], results.further_paths(options))
+    results.check(options, [options.scene, options.detections])
     given = options.source, options.fps, options.video, options.size, None, config_of(options)
-    recording = open_table(*given, refines=True, detections=options.detections)
-    results.prepare(recording, options)
-    outcome = running.run(recording, as_scene(options.scene), options.online, appearance_of(options), options.device)
-    print(f"{results.write(recording, outcome, options)}: {options.output}", file=sys.stderr)
+    recording = open_table(*given, refines=True, detections=options.detections, in_parts=options.online)
+    how = as_scene(options.scene), options.online, appearance_of(options), options.device
+    account = results.write(recording, running.run_in_parts(recording, *how), options)
+    print(f"{account}: {options.output}", file=sys.stderr)

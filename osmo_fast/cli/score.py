@@ -22,10 +22,14 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--gt", type=Path, required=True, help="the same, or a folder with NAME/gt/gt.txt for each")
     parser.add_argument("--json", action="store_true", help="print one JSON object, not a table")
     parser.add_argument(
-        "--classes", type=int, nargs="+", metavar="C", help="truth classes to score (default: 1, or the only one)"
+        "--classes", type=int, nargs="+", metavar="C", help="truth classes to score (default: all that are marked)"
     )
     parser.add_argument(
-        "--distractors", type=int, nargs="*", metavar="C", help="truth classes that excuse a box (default: MOT17's)"
+        "--distractors",
+        type=int,
+        nargs="*",
+        metavar="C",
+        help="truth classes that excuse a box (default: MOT17's or 20's)",
     )
 
 

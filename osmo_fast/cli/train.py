@@ -16,6 +16,9 @@ from osmo_fast.cli.options import (
 from osmo_fast.config import check_number
 from osmo_fast.io.output import check_outputs
 from osmo_fast.io.sequence import as_path, find_video
+lazy from osmo_fast.appearance.network import weights
+lazy from osmo_fast.training import checkpoints, fitting, samples
+lazy from osmo_fast.training.stages import Training
 
 EXAMPLES = [
     "det.txt --video camera.mp4 -o camera.safetensors",
@@ -37,10 +40,6 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    # Imported here, so that the other commands do not import torch.
-    from osmo_fast.appearance.network import weights
-    from osmo_fast.training import checkpoints, fitting, samples
-    from osmo_fast.training.stages import Training
 
     check_number("--steps", options.steps, 1, 1e9)
     check_number("--seed", options.seed, 0, 2**32)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Flags, Floats
+from osmo_fast.opencv import cv2
 
 FPS, SIZE = 12.5, (640, 360)
 FARTHEST_FOOT_PX, NEAREST_FOOT_PX, HEIGHT_PER_FOOT, ASPECT = 165, 255, 0.22, 0.4

@@ -6,11 +6,14 @@ from os import PathLike
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import torch
+lazy from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from osmo_fast.arrays import Floats
 from osmo_fast.config import Config
 from osmo_fast.devices import torch_device
 from osmo_fast.frames import as_frame
+from osmo_fast.notices import first_line
 
 
 class HubDetector:
@@ -35,15 +38,16 @@ class HubDetector:
     ) -> None:
         if missing := [name for name in ("torch", "transformers", "PIL") if find_spec(name) is None]:
             raise ImportError(f"a model needs {', '.join(missing)}; install osmo_fast with its `detector` extra")
-        from transformers import AutoImageProcessor, AutoModelForObjectDetection
-
         self._device, self._least_score = torch_device(device), least_score
         try:
-            self._model = AutoModelForObjectDetection.from_pretrained(model, trust_remote_code=False)
+            self._model, loaded = AutoModelForObjectDetection.from_pretrained(
+                model, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+            )
             self._processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
-        except (OSError, ValueError, ImportError) as error:
-            cause = next(line for line in [*str(error).splitlines(), repr(error)] if line.strip())
-            raise ValueError(f"cannot load {str(model)!r} as an object-detection model: {cause}") from error
+            if lacking := set(loaded["missing_keys"]) & set(dict(self._model.named_parameters())):
+                raise ValueError(f"it has no weights for {min(lacking)}")
+        except Exception as error:  # the hub's transports and the file formats have errors of their own
+            raise ValueError(f"cannot load {str(model)!r} as an object-detection model: {first_line(error)}") from error
         self._model.to(self._device).eval()
         self.names: dict[int, str] = dict(self._model.config.id2label)
         wanted = [classes] if isinstance(classes, str) else classes
@@ -56,13 +60,19 @@ class HubDetector:
         return found
 
     def __call__(self, frame: ArrayLike) -> Floats:
-        import torch
-
+        """The processors' own decoding keeps 100 boxes, gives one box under several classes, and ignores padding."""
         picture = as_frame(frame)
         rgb = picture[..., [2, 1, 0] if picture.shape[2] > 1 else [0, 0, 0]]
         given = self._processor(np.ascontiguousarray(rgb), input_data_format="channels_last", return_tensors="pt")
+        size = np.array(picture.shape[1::-1], float)
+        if "pixel_mask" in given:  # boxes are shares of the padded input
+            filled = given["pixel_mask"][0].numpy() > 0
+            size /= filled[0].mean(), filled[:, 0].mean()
         with torch.inference_mode():
-            raw = self._model(**given.to(self._device, self._model.dtype))
-        (found,) = self._processor.post_process_object_detection(raw, self._least_score, [picture.shape[:2]])
-        rows = np.column_stack([found[name].cpu().double().numpy() for name in ("boxes", "scores", "labels")])
-        return np.asarray(rows[np.isin(rows[:, 5], self._kept)])
+            raw = self._model(**given.to(self._device))
+        logits, boxes = raw.logits[0].cpu().double(), raw.pred_boxes[0].cpu().double().numpy()
+        has_no_object = logits.shape[1] > self._model.config.num_labels  # as DETR's last class
+        scores, labels = (logits.softmax(1)[:, :-1] if has_no_object else logits.sigmoid()).max(1)
+        centres, halves = size * boxes[:, :2], size * boxes[:, 2:] / 2
+        rows = np.column_stack([centres - halves, centres + halves, scores.numpy(), labels.numpy()])
+        return np.asarray(rows[(rows[:, 4] >= self._least_score) & np.isin(rows[:, 5], self._kept)])

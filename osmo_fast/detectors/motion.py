@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from osmo_fast import _core
 from osmo_fast.arrays import Bytes, Floats, Ints
 from osmo_fast.config import FPS_LIMITS, Config, check_number
+from osmo_fast.detectors.steadying import Steadier
 from osmo_fast.detectors.usual import PIECE, UsualSize
 from osmo_fast.frames import as_frame
 from osmo_fast.io.images import reduced_size, shrunk
+from osmo_fast.opencv import cv2
 
 LEAST_AREA_PX = 24  # of a blob
 CLEAN_FILL = 0.4  # one that fills less of its box is a group, or has a shadow
 MOST_MOVING, JUMP_S = 0.6, 0.4  # with more of the picture moving for so long, the camera or the light has jumped
+MUCH_MOVING = 0.25  # the same, where a plain background's few corners are gone too
 SETTLING_S = 1.2  # until then, the holes that objects left in the first frame look like objects
+JUDGING_S = 5  # by then the background has taken in all still patches but objects
 SAMPLE_S = 0.1  # blobs teach the usual size this often
 # A blob that fills its convex hull this well is one object, whatever its size. Once known as one, less will do.
 SOLID, STILL_SOLID = 0.88, 0.75
@@ -46,6 +50,7 @@ class MotionDetector:
     def __init__(self, fps: float) -> None:
         self._frame_s, self._clock_s = 1 / check_number("fps", fps, *FPS_LIMITS), math.nan
         self._size, self._found_any = (0, 0), False
+        self._first_background: Bytes | None = None
 
     def __call__(self, frame: ArrayLike, timestamp: float | None = None) -> Floats:
         """Return (N, 5) x1, y1, x2, y2, score for a BGR or grey picture. `timestamp` is in seconds."""
@@ -54,28 +59,61 @@ class MotionDetector:
         small = shrunk(picture[..., :3], reduced_size(size))
         step_s, self._clock_s = (timestamp or 0) - self._clock_s, math.nan if timestamp is None else timestamp
         found = self._boxes(*self._learn(small, step_s if step_s > 0 else self._frame_s))
+        found = self._steadier.placed(found)
         self._found_any |= bool((found[:, 4] >= Config.start_score).any())  # until then, faint ones continue nothing
         found[:, :4] *= np.tile(np.divide(size, self._size), 2)
         return found if self._found_any else found[:0]
+
+    @property
+    def travels(self) -> bool:
+        """Whether the camera moves by more than sway. Nothing is found until it is steady again."""
+        return self._size != (0, 0) and self._steadier.travels
+
+    @property
+    def has_settled(self) -> bool:
+        """Whether the camera was moved, and is steady again."""
+        return self._size != (0, 0) and self._steadier.has_settled
 
     def preview(self, frames: Sequence[Bytes], step_s: float) -> None:
         """Learn from a recording's opening, backwards, so that those who are in its first frame are found there."""
         for frame in reversed(frames):
             self._learn(shrunk(frame, reduced_size((frame.shape[1], frame.shape[0]))), step_s)
+        if frames and self._age_s:
+            self._first_background = self._backdrop.draw()
+            self._backdrop.adopt(self._first_background)
+            self._steadier.forget_moves()
+
+    def rewound(self) -> MotionDetector | None:
+        """If objects stood through the whole preview and have since left: a detector that knows what they hid."""
+        if self._first_background is None or self._age_s <= SETTLING_S:
+            return None
+        other = MotionDetector(1 / self._frame_s)
+        other._learn(self._backdrop.draw(), self._frame_s)
+        other._usual, other._age_s = deepcopy(self._usual), self._age_s
+        found = [other._boxes(*other._learn(self._first_background, 1.0)) for _ in range(JUDGING_S)][-1]
+        return other if (found[:, 4] >= SURE_SCORE).any() else None
 
     def _learn(self, picture: Bytes, step_s: float) -> tuple[Bytes, list[Blob]]:
         height, width = picture.shape[:2]
         if (width, height) != self._size:
             self._size, self._backdrop, self._usual = (width, height), _core.Backdrop(height, width), UsualSize(height)
+            self._steadier = Steadier(self._size)
             self._unsampled_s = self._age_s = self._jumped_s = 0.0
             self._large = self._sure = np.empty((0, 5))  # boxes of the last frame
-        mask = self._backdrop.subtract(picture if picture.shape[2:] == (3,) else np.dstack([picture] * 3), step_s)
+        picture = np.ascontiguousarray(picture if picture.shape[2:] == (3,) else np.dstack([picture] * 3))
+        picture = self._steadier.steady(picture, self._backdrop, step_s) if self._age_s else picture
+        mask = self._backdrop.subtract(picture, step_s)
         self._age_s += step_s
-        self._jumped_s = self._jumped_s + step_s if cv2.countNonZero(mask) > MOST_MOVING * mask.size else 0.0
+        moving = cv2.countNonZero(mask) / mask.size
+        jumped = moving > MOST_MOVING or (self._steadier.is_lost and (self._steadier.is_sure or moving > MUCH_MOVING))
+        self._jumped_s = self._jumped_s + step_s if jumped else 0.0
         if self._jumped_s > JUMP_S:
+            self._steadier.restart()
             self._backdrop, self._age_s = _core.Backdrop(height, width), 0.0
-        if self._age_s <= SETTLING_S or self._jumped_s:
+        if self._age_s <= SETTLING_S or self._jumped_s or self.travels:
             mask[:] = 0
+        if rim := self._steadier.rim:
+            mask[:rim] = mask[-rim:] = mask[:, :rim] = mask[:, -rim:] = 0
         blobs = _blobs(mask)
         self._unsampled_s += step_s
         if self._unsampled_s >= SAMPLE_S or self._usual.fit is None:

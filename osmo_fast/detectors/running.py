@@ -1,6 +1,6 @@
 """Running any detector over frames, and over a whole video."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from os import PathLike
@@ -11,12 +11,13 @@ from osmo_fast.arrays import Bytes, Detector, Floats
 from osmo_fast.detectors.hub import HubDetector
 from osmo_fast.detectors.motion import MotionDetector
 from osmo_fast.io.video import Video
+from osmo_fast.notices import warn
 from osmo_fast.online.records import NO_CLASS
 from osmo_fast.progress import progress
-from osmo_fast.scene.guard import Guard
 from osmo_fast.supervised import is_supervised, rows_of
 
 PREVIEW_S, PREVIEW_FPS, PREVIEW_BYTES = 20.0, 7.0, 2**28
+STANDING_S = 280.0  # one who leaves by then is found from the start. Soon after, they would be background anyway.
 
 
 class Finder:
@@ -26,7 +27,7 @@ class Finder:
         if not (detector is None or callable(detector) or isinstance(detector, str | PathLike)):
             raise TypeError(f"`detector` is {detector!r}; pass 'motion', a model's name or folder, or a function")
         self.built_in = detector is None or detector == "motion"
-        self._own = None
+        self._own, self._travelled, self._settled = None, False, False
         if detector is not None and not self.built_in:
             self._own = detector if callable(detector) else HubDetector(detector, device=device)
 
@@ -36,6 +37,20 @@ class Finder:
 
     def start(self, fps: float) -> None:
         self.detect = self._own or MotionDetector(fps)
+
+    def check_camera(self, number: int, live: bool = False) -> None:
+        """The built-in detector finds nothing under a camera that travels. A live one may come to rest."""
+        if not isinstance(self.detect, MotionDetector):
+            return
+        travels, settled = self.detect.travels, self.detect.has_settled
+        if settled and not self._settled:
+            warn(f"before frame {number:,} the camera was moved; the built-in detector goes on in the new view")
+        if travels and not self._travelled:
+            problem = f"at frame {number:,} the camera moves, and the built-in detector needs a fixed one"
+            if not live:
+                raise ValueError(f"{problem}; pass a model as `detector` (--detector)")
+            warn(f"{problem}; nothing is reported until it is steady, unless you pass a `detector` (--detector)")
+        self._travelled, self._settled = travels, settled
 
     def __call__(self, frame: Bytes, time_s: float, scale: Floats | float = 1.0) -> Floats:
         given = self.detect(frame, time_s) if isinstance(self.detect, MotionDetector) else self.detect(frame)
@@ -62,20 +77,31 @@ def as_table(number: int, detections: Floats) -> Floats:
 
 
 def detect_video(video: Video, finder: Finder, online: bool) -> Floats:
-    """Unless `online`, the built-in detector first looks at the opening."""
+    """Unless `online`, the built-in detector first looks at the opening, and may start again once it knows more."""
     finder.start(video.rate)
-    guard = Guard(None)
     source = video.reduced(keep=not online) if finder.built_in else video
-    scale, tables = np.tile(np.divide(video.size, source.size), 2), [np.empty((0, 8))]
+    motion = finder.detect if isinstance(finder.detect, MotionDetector) and finder.built_in and not online else None
+    with closing(_tables(source, finder, video.size, motion)) as tables:
+        opening = list(islice(tables, round(STANDING_S * video.rate)))
+        if not (motion := motion and motion.rewound()):
+            return np.vstack([np.empty((0, 8)), *opening, *tables])
+    finder.detect = motion
+    return np.vstack(list(_tables(source, finder, video.size, motion)))
+
+
+def _tables(
+    source: Video, finder: Finder, size: tuple[int, int], previewer: MotionDetector | None
+) -> Generator[Floats]:
+    """Yield each frame's detections, in pictures of that size."""
+    scale = np.tile(np.divide(size, source.size), 2)
     with closing(source.shots()) as shots:
         frames: Iterator[tuple[int, float, Bytes]] = shots
-        if isinstance(finder.detect, MotionDetector) and finder.built_in and not online:
-            most = min(round(PREVIEW_S * video.rate), PREVIEW_BYTES // (3 * source.size[0] * source.size[1]))
-            opening, step = list(islice(shots, most)), max(1, round(video.rate / PREVIEW_FPS))
-            finder.detect.preview([frame for *_, frame in opening[1::step]], step / video.rate)
+        if previewer:
+            most = min(round(PREVIEW_S * source.rate), PREVIEW_BYTES // (3 * source.size[0] * source.size[1]))
+            opening, step = list(islice(shots, most)), max(1, round(source.rate / PREVIEW_FPS))
+            previewer.preview([frame for *_, frame in opening[1::step]], step / source.rate)
             frames = chain(opening, shots)
-        for number, time_s, frame in progress(frames, "Detecting", video.count):
-            if finder.built_in:
-                guard.check(frame, number, time_s)
-            tables.append(as_table(number, finder(frame, time_s, scale)))
-    return np.vstack(tables)
+        for number, time_s, frame in progress(frames, "Detecting", source.count):
+            table = as_table(number, finder(frame, time_s, scale))
+            finder.check_camera(number)
+            yield table

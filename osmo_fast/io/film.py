@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import cast
 
 import av
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes
 from osmo_fast.io.output import replacing
+from osmo_fast.opencv import cv2
 
 TICK_S = Fraction(1, 90_000)
 BT601 = 6  # FFmpeg's number for the colours that OpenCV converts to
@@ -31,17 +31,21 @@ def check_film(path: Path) -> None:
 
 @contextmanager
 def filming(
-    path: Path, size: tuple[int, int], fps: float, live: bool = False
+    path: Path, size: tuple[int, int], fps: float, live: bool = False, pixel_aspect: Fraction = Fraction(1)
 ) -> Iterator[Callable[[Bytes, float], None]]:
     """Yield a function that adds a BGR frame, at a time in seconds. A `live` film plays as far as it has come."""
     check_film(path)
     kind, encoder, options = _KINDS[path.suffix.lower()]
     flags = {"movflags": "frag_keyframe+empty_moov" if live else "faststart"} if kind in ("mp4", "mov") else {}
+    if live:  # so that even a killed run loses only its last second
+        flags |= {"flush_packets": "1"} | ({"frag_duration": "1000000"} if flags else {"cluster_time_limit": "1000"})
+        options = options | ({"tune": "zerolatency"} if encoder == "libx264" else {"lag-in-frames": "0"})
     with replacing(path, live) as file, av.open(str(Path(file.name).absolute()), "w", kind, flags) as container:
         stream = cast(av.VideoStream, container.add_stream(encoder, Fraction(fps).limit_denominator(10_000), options))
         codec = stream.codec_context
         codec.width, codec.height = even_size = size[0] + size[0] % 2, size[1] + size[1] % 2  # codecs take no odd ones
         codec.pix_fmt, codec.time_base, codec.colorspace, codec.thread_type = "yuv420p", TICK_S, BT601, "AUTO"
+        codec.sample_aspect_ratio = pixel_aspect
         first_s: float | None = None
         tick = -1
 

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Flags, Floats
 from osmo_fast.io.output import replacing
+from osmo_fast.opencv import cv2
 
 REDUCED_PX = 640  # the longer side at which motion and colour are judged
+_FORMATS = {".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
 LOSSY, NOISE = {".jpg", ".jpeg", ".webp"}, 0.25  # these leave up to this share of a shape's brightness around it
 
 
@@ -49,7 +50,8 @@ def read_mask(path: Path) -> Flags:
     return drawn
 
 
-def write_png(path: Path, image: Bytes) -> None:
-    data = cv2.imencode(".png", image)[1]
+def write_image(path: Path, image: Bytes) -> None:
+    """In the format that the suffix names, else as PNG."""
+    data = cv2.imencode(path.suffix if path.suffix.lower() in _FORMATS else ".png", image)[1]
     with replacing(path) as file:
         file.write(data.tobytes())

@@ -1,7 +1,6 @@
 """MOTChallenge tables: frame, id, left, top, width, height, score, and up to three more columns."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 
@@ -10,35 +9,34 @@ from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Floats, Table
 from osmo_fast.config import LARGEST_WHOLE
+from osmo_fast.io.cells import TextTable
+from osmo_fast.io.header import LAYOUT, LEAST_COLUMNS, is_header, reading_of, width_of
 from osmo_fast.io.output import replacing
 from osmo_fast.io.sequence import as_path
 from osmo_fast.io.tables import TRACK_LAYOUTS, Layout, format_of
-from osmo_fast.io.text import NumberFile
-
-LEAST_COLUMNS = 6
-LAYOUT = "frame, id, left, top, width, height[, score, ...]"
-
-# Header names that say what a column is, by the column where each belongs. None belongs nowhere.
-_PLACES = {
-    0: "frame|frameid|framenumber",
-    1: "id|trackid|trackerid",
-    2: "left|bbleft|x1|xmin",
-    3: "top|bbtop|y1|ymin",
-    4: "width|bbwidth|w",
-    5: "height|bbheight|h",
-    6: "score|conf|confidence",
-    None: "x2|y2|xmax|ymax|right|bottom|cx|cy|xc|yc|xcenter|ycenter|centerx|centery",
-}
 
 
 def read_mot(path: str | PathLike[str]) -> Floats:
-    """Read a MOTChallenge text file into float64 (N, 7 or more), in the file's order. A missing score reads as 1."""
-    file = NumberFile(as_path(path))
-    if len(file.names) >= LEAST_COLUMNS:
-        _check_header(file)
-    elif file.names and not len(file.rows):
-        raise ValueError(f"{file.where(-1)}: text where rows of {LAYOUT} should be")
-    return _checked(file.rows, file.where)
+    """Read a table of boxes as MOTChallenge rows: float64 (N, 7 or more), in the file's order."""
+    rows = np.empty((0, 7))
+    for part in parts_of(as_path(path)):
+        rows.resize((len(rows) + len(part), part.shape[1]), refcheck=False)
+        rows[len(rows) - len(part) :] = part
+    return rows
+
+
+def parts_of(path: Path) -> Iterator[Floats]:
+    """The same, a block of rows at a time."""
+    with path.open("rb") as file:
+        table, width = TextTable(path, file, is_header), 0
+        if (reading := reading_of(table)) is None:
+            return
+        for cells, where in table.blocks(reading.columns):
+            if len(rows := _checked(reading.arranged(cells), where)):
+                filled = table.filled - min(reading.columns)
+                width = width or (rows.shape[1] if reading.roles else width_of(rows, filled))
+                spare = width - rows.shape[1]
+                yield np.pad(rows, ((0, 0), (0, spare)), constant_values=-1) if spare > 0 else rows[:, :width]
 
 
 def as_rows(table: Table, name: str) -> Floats:
@@ -93,13 +91,6 @@ def check_unique_ids(frames: Floats, ids: Floats, name: str) -> None:
         frame, track_id = (key // span + frames[0], key % span + low) if fits else (key.real, key.imag)
         hint = "; these look like detections, not tracks" if track_id == -1 else ""
         raise ValueError(f"{name}: frame {frame:.0f} holds id {track_id:.0f} twice{hint}")
-
-
-def _check_header(file: NumberFile) -> None:
-    for column, name in enumerate(file.names[:7]):
-        plain = re.sub(r"[\W_]", "", name.lower())
-        if any(place != column and re.fullmatch(names, plain) for place, names in _PLACES.items()):
-            raise ValueError(f"{file.where(-1)}: column {column + 1} is {name!r}; the columns must be {LAYOUT}")
 
 
 def _checked(rows: Floats, where: Callable[[int], str]) -> Floats:

@@ -103,6 +103,13 @@ def find_size(table: Path) -> tuple[int, int] | None:
     return (round(width), round(height)) if width and height else None
 
 
+def find_name(table: Path) -> str:
+    """The same for the sequence's name, or else nothing."""
+    seqinfo = find_seqinfo(table)
+    found = seqinfo and re.search(r"(?im)^\s*name\s*[=:][\s\"']*(\S+)", read_text(seqinfo))
+    return found[1] if found else ""
+
+
 def _stated(table: Path, key: str, option: str) -> float | None:
     seqinfo = find_seqinfo(table)
     if seqinfo is None:
@@ -110,7 +117,7 @@ def _stated(table: Path, key: str, option: str) -> float | None:
     ini = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
     try:
         ini.read_string(read_text(seqinfo), seqinfo.name)
-        stated = ini.get("Sequence", key, fallback=None)
+        stated = ini.get("Sequence", key, fallback="").strip("\"'")
         value = float(stated) if stated else None
         if value is not None and not 0 < value < math.inf:
             raise ValueError(f"it is {stated}")

@@ -10,6 +10,7 @@ from itertools import chain
 from osmo_fast.arrays import Bytes
 from osmo_fast.config import FPS_LIMITS, check_number, check_size
 from osmo_fast.io.connection import Connection
+from osmo_fast.io.decoding import LONGEST_STEP_S
 from osmo_fast.io.images import shrunk
 from osmo_fast.io.video import Shots
 from osmo_fast.notices import warn
@@ -17,7 +18,6 @@ from osmo_fast.notices import warn
 FIRST_RETRY_S, LAST_RETRY_S = 0.25, 2.0
 WAITING_S, MOST_WAITING = 0.5, 16  # of frames that wait for the reader; beyond it the oldest is dropped
 CATCH_UP = 2.0  # frames that come in a burst are handed on at up to this many times their own pace
-LONGEST_STEP_S = 10.0  # a longer one in the source's own times is a jump of its clock
 ASSUMED_FPS, MOST_FPS = 25.0, 1000.0  # for a source that states no sane rate. Its frames have times, which count more.
 Item = tuple[int, float, Bytes] | str | BaseException | None  # a frame, a warning, a failure, or the end
 
@@ -29,7 +29,7 @@ class Stream:
 
     Attributes:
         size, rate: The first frame's width and height, which all then have, and the stated frames a second.
-        dropped: The frames that the reader was too slow for.
+        dropped: The frames that the reader was too slow for, or that came damaged.
     """
 
     count = None
@@ -40,6 +40,7 @@ class Stream:
         height, width = connection.first[1].shape[:2]
         self.size, self.is_recording, self.dropped = check_size((width, height)), connection.is_recording, 0
         self.rate = given or (connection.rate if 0 < connection.rate <= MOST_FPS else ASSUMED_FPS)
+        self.pixel_aspect = connection.pixel_aspect
         self._room = min(max(2, round(WAITING_S * self.rate)), MOST_WAITING)
         self._epoch_s, self._number, self._time_s = time.time() - time.monotonic(), 0, -math.inf
         self._waiting: deque[Item] = deque()
@@ -97,6 +98,9 @@ class Stream:
         """The source's own steps in time are used where it has sane ones, and the clock's elsewhere."""
         last_s, handed_s = math.nan, time.monotonic()
         for own_s, picture in chain([connection.first], connection.rest):
+            if picture is None:
+                self._number, self.dropped = self._number + 1, self.dropped + 1
+                continue
             step_s, last_s = own_s - last_s, own_s
             if self.is_recording:
                 self._time_s = self._time_s + (step_s if step_s > 0 else 1 / self.rate) if self._number else 0.0

@@ -1,13 +1,17 @@
 """Writing tables of numbers as text."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
+lazy import pyarrow as pa
+lazy from pyarrow import csv
 
 from osmo_fast.arrays import Floats, Records
+from osmo_fast.io.sequence import IMAGES, VIDEOS
 from osmo_fast.progress import progress
 
 _ROWS_AT_ONCE, _THREADS = 2**14, 4
@@ -39,8 +43,9 @@ class Layout(NamedTuple):
         text = _as_csv(columns + [np.full(len(rows), -1, np.int8)] * self.fillers)
         if self.kind != "jsonl":
             return text
+        values = text if np.isfinite(rows).all() else re.sub(rb"-?(nan|inf)", b"null", text)  # JSON has neither
         line = "{" + ", ".join(f'"{name}": %b' for name in self.columns) + "}\n"
-        return line.encode() * len(rows) % tuple(text.replace(b",", b"\n").split())
+        return line.encode() * len(rows) % tuple(values.replace(b",", b"\n").split())
 
 
 def _typed(values: Floats, form: str) -> Records:
@@ -51,8 +56,6 @@ def _typed(values: Floats, form: str) -> Records:
 
 
 def _as_csv(columns: Sequence[Records]) -> bytes:
-    import pyarrow as pa  # here, so that only files import it
-    from pyarrow import csv
 
     # `pa.array` would import pandas.
     arrays = [pa.Array.from_buffers(pa.from_numpy_dtype(c.dtype), len(c), [None, pa.py_buffer(c)]) for c in columns]
@@ -65,6 +68,16 @@ TRACK_LAYOUTS = {"mot": Layout(_BOX, "mot", 3), "csv": Layout(_TIMED, "csv"), "j
 DETECTIONS = Layout({name: EXACT if form == SHORT else form for name, form in _BOX.items()} | {"class": EXACT}, "mot")
 
 
+_FORMATS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_FOREIGN = re.compile(
+    r"\.(xls[xmb]?|ods|numbers|tsv|json|geojson|xml|html?|ya?ml|toml|parquet|pq|feather|arrow|avro|orc|np[yz]|pkl|"
+    r"pickle|pt|h5|hdf5?|mat|db|sqlite3?|gz|bz2|xz|zst|zip|tar|7z|pdf|docx?|scene)"
+)
+
+
 def format_of(path: Path) -> str:
-    """The name of the layout that a file's suffix asks for."""
-    return {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}.get(path.suffix.lower(), "mot")
+    """The name of the layout that a file's suffix asks for. One that promises another format is an error."""
+    suffix = path.suffix.lower()
+    if _FOREIGN.fullmatch(suffix) or suffix in VIDEOS | IMAGES:
+        raise ValueError(f"{path}: a table cannot be written as {suffix}; name it .csv, .jsonl or .txt")
+    return _FORMATS.get(suffix, "mot")

@@ -1,12 +1,12 @@
 """The occlusion energy map and its peaks (OSMO section 3.1)."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from osmo_fast._core import add_energy
 from osmo_fast.arrays import Floats, Ints
 from osmo_fast.devices import CPU
+from osmo_fast.learning.masks import blurred, dilated
 from osmo_fast.learning.traffic import Traffic
 
 SIGMA_X, SIGMA_Y = 0.75, 0.4  # of an event, in box widths and heights
@@ -47,7 +47,7 @@ def energy_map(traffic: Traffic, shape: tuple[int, int], gpu: int = CPU) -> NDAr
 
 def peaks(energy: NDArray[np.float32], apart: int) -> Ints:
     """The x and y of the map's local maxima, strongest first."""
-    smooth = cv2.blur(energy, (apart // 2 | 1,) * 2)
-    is_peak = (smooth >= cv2.dilate(smooth, np.ones((apart | 1,) * 2, np.uint8))) & (smooth >= LEAST_PEAK)
+    smooth = blurred(energy, apart // 2 | 1).astype(np.float32)
+    is_peak = (smooth >= dilated(smooth, apart)) & (smooth >= LEAST_PEAK)
     y, x = np.nonzero(is_peak)
     return np.column_stack([x, y])[np.argsort(-smooth[y, x], kind="stable")[:MOST_PROPOSALS]]

@@ -16,15 +16,18 @@ from osmo_fast.arrays import Bytes, Flags, Floats, Ints
 from osmo_fast.config import check_size
 from osmo_fast.devices import gpu_of
 from osmo_fast.engine import Engine
-from osmo_fast.io.images import read_mask, shrunk
-from osmo_fast.learning import outline, voids
+from osmo_fast.learning import voids
 from osmo_fast.learning.energy import energy_map, peaks
+from osmo_fast.learning.masks import regions
 from osmo_fast.learning.palette import Palette
-from osmo_fast.learning.pixels import PixelEvidence
-from osmo_fast.learning.proposals import LEAST_CROSSINGS, near_peaks, regions
+from osmo_fast.learning.proposals import LEAST_CROSSINGS, near_peaks
 from osmo_fast.learning.traffic import Traffic
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import Scene, resized_mask, same_shape, scaled_size
+lazy from osmo_fast.io.images import read_mask, shrunk
+lazy from osmo_fast.learning import outline
+lazy from osmo_fast.learning.pixels import PixelEvidence
+lazy from osmo_fast.training.fitting import fit_heads
 
 LONGEST_SIDE_PX = {True: 960, False: 480}  # of the maps, with video and without
 LEARNING_LOST_S = 8.0  # the tracker's memory while learning: a crossing that takes longer is missed
@@ -36,6 +39,7 @@ MOVING = 0.35  # a fixed camera's frames share more of their edges with the back
 T_GAMMA_S, GAMMA = 150.0, 0.05
 
 type Mask = ArrayLike | str | PathLike[str]
+type Evidence = PixelEvidence | None  # a dataclass evaluates its annotations, which would import OpenCV
 type Spells = Generator[tuple[list[int], list[Bytes]]]
 
 
@@ -51,7 +55,7 @@ class Lesson:
     traffic: Traffic
     energy: NDArray[np.float32]
     peaks: Ints
-    pixels: PixelEvidence | None
+    pixels: Evidence
 
 
 def learn(
@@ -118,8 +122,6 @@ def learn(
             note=_describe(found, traffic),
         )
     if isinstance(appearance, Network):
-        from osmo_fast.training.fitting import fit_heads  # here, so that only the network imports torch
-
         heads, accuracy = fit_heads(recording, scene, appearance, device)
         note = f"{scene.note} The network tells {accuracy:.0f}% of held-out pairs right."
         scene = replace(scene, appearance={**scene.appearance, **heads}, note=note)
@@ -217,11 +219,8 @@ def _spells(recording: Recording, size: tuple[int, int], decoded: Iterator[tuple
     looks = (recording.last_frame - recording.first_frame) // step + 1
     spell_looks = math.ceil(looks / math.ceil(looks / (SPELL_S * LOOKS_PER_S)))
     wanted = range(recording.first_frame, recording.last_frame + 1, step)
-    if decoded is None:
-        frames = recording.frames(step, size)
-    else:
-        given = takewhile(lambda shot: shot[0] < wanted.stop, decoded)
-        frames = ((number, shrunk(frame, size)) for number, frame in given if number in wanted)
+    given = takewhile(lambda shot: shot[0] < wanted.stop, decoded or recording.pictures(wanted, size))
+    frames = ((number, shrunk(frame, size)) for number, frame in given if number in wanted and frame is not None)
     with closing(frames):
         while spell := list(islice(frames, spell_looks)):
             numbers, pictures = map(list, zip(*spell, strict=True))

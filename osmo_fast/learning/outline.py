@@ -1,13 +1,14 @@
 """Obstacles from pixels: the edge test, outline GrabCut and the product over time (OSMO sections 3.2 and 3.3)."""
 
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Flags, Floats
 from osmo_fast.io.images import gradients
+from osmo_fast.learning.masks import closed, connected, dilated, grown, opened, regions
 from osmo_fast.learning.pixels import PixelEvidence
-from osmo_fast.learning.proposals import connected, crossed, filtered, grown, regions
+from osmo_fast.learning.proposals import crossed
 from osmo_fast.learning.traffic import Traffic
+from osmo_fast.opencv import cv2
 from osmo_fast.scene.model import resized_mask, scaled_size
 
 DOUBT = 2.0  # counted against every pixel, so that one or two objects prove nothing
@@ -28,8 +29,8 @@ def mean_edges(evidence: PixelEvidence) -> Floats:
 def segment(evidence: PixelEvidence, traffic: Traffic, proposed: Flags) -> Flags:
     covered, hidden = evidence.sums[:2]
     sure, likely = hidden > SURE * (covered + DOUBT), hidden > LIKELY * covered
-    solid = filtered(sure, cv2.MORPH_OPEN, 3)
-    sure |= filtered(solid, cv2.MORPH_CLOSE, STRIDE * traffic.height) & (covered == hidden)
+    solid = opened(sure, 3)
+    sure |= closed(solid, STRIDE * traffic.height) & (covered == hidden)
     candidates = crossed(connected(sure, solid & proposed), traffic)
     outline, background = np.hypot(*mean_edges(evidence)) > EDGE, evidence.background()
     unlikely = np.where(covered - hidden >= 1, cv2.GC_BGD, cv2.GC_PR_BGD)
@@ -40,7 +41,7 @@ def segment(evidence: PixelEvidence, traffic: Traffic, proposed: Flags) -> Flags
         seed = np.zeros_like(sure)
         seed[bounds] = region
         window = grown(bounds, 2)
-        with_rim = filtered(seed[window], cv2.MORPH_DILATE, 3)
+        with_rim = dilated(seed[window], 3)
         own_edges = outline[window] & with_rim
         if own_edges.sum() < LEAST_EDGES * traffic.height:
             continue
@@ -52,7 +53,7 @@ def segment(evidence: PixelEvidence, traffic: Traffic, proposed: Flags) -> Flags
         labels[seed] = cv2.GC_FGD
         window = grown(bounds, round(REACH * traffic.height))
         cut = _grab_cut(background[window], labels[window]) & (labels[window] != cv2.GC_BGD)
-        obstacles[window] |= connected(filtered(cut, cv2.MORPH_OPEN, 3) | seed[window], seed[window])
+        obstacles[window] |= connected(opened(cut, 3) | seed[window], seed[window])
     return obstacles
 
 

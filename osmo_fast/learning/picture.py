@@ -1,12 +1,12 @@
 """A picture of how a scene was learned: tracks, energy, edges and obstacles, side by side."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from osmo_fast.arrays import Bytes, Flags, Floats
 from osmo_fast.learning import outline, voids
 from osmo_fast.learning.learn import Lesson
+from osmo_fast.opencv import cv2
 from osmo_fast.scene.model import resized_mask, scaled_size
 
 PANEL_PX = 640  # the longer side

@@ -3,7 +3,6 @@
 Frames are taken a spell at a time. Each spell has its own background, so that the light may change.
 """
 
-import cv2
 import numpy as np
 
 from osmo_fast._core import GpuEdgeSums, aggregate_edges
@@ -11,6 +10,7 @@ from osmo_fast.arrays import Bytes, Flags, Floats, Singles
 from osmo_fast.devices import CPU
 from osmo_fast.io.images import gradients
 from osmo_fast.learning.traffic import rectangles, union
+from osmo_fast.opencv import cv2
 
 CORE = (0.4, 0.7)  # the part of a box's width and height that its object nearly always fills
 MARGIN = (1.3, 1.1)  # the part that it may reach

@@ -1,48 +1,13 @@
 """From the energy's peaks to the regions that objects really pass behind (OSMO sections 3.1 and 3.2)."""
 
-from collections.abc import Iterator
-
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Flags, Ints
+from osmo_fast.learning.masks import integral, regions
 from osmo_fast.learning.traffic import Traffic, rectangles, union
 
 PEAK_REACH = 0.5  # in box heights: how far from its peak a proposal's region may begin
 LEAST_CROSSINGS, LEAST_SHARE = 2, 0.3  # the second of the gaps there: a wrong link looks like a crossing
-Window = tuple[slice, slice]
-
-
-def grown(window: Window, margin: int) -> Window:
-    rows, columns = (slice(max(0, part.start - margin), part.stop + margin) for part in window)
-    return rows, columns
-
-
-def filtered(mask: Flags, operation: int, side: float) -> Flags:
-    """Apply one of OpenCV's morphological operations, with a square."""
-    square = np.ones((min(round(side), min(mask.shape)) | 1,) * 2, np.uint8)
-    return np.asarray(cv2.morphologyEx(mask.view(np.uint8), operation, square) > 0)
-
-
-def regions(mask: Flags) -> Iterator[tuple[Window, Flags]]:
-    """Yield the bounds of each connected part of a mask, and the part within them."""
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    if not width:
-        return
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(
-        mask.view(np.uint8)[top : top + height, left : left + width]
-    )
-    for label, (x, y, width, height, _) in enumerate(stats[1:count].tolist(), 1):
-        window = slice(top + y, top + y + height), slice(left + x, left + x + width)
-        yield window, labels[y : y + height, x : x + width] == label
-
-
-def connected(mask: Flags, seeds: Flags) -> Flags:
-    """The parts of a mask that hold a seed."""
-    count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    part, kept = np.asarray(labels, np.int32), np.zeros(count, bool)
-    kept[part[seeds & mask]] = True
-    return kept.take(part)
 
 
 def near_peaks(peaks: Ints, height: float, shape: tuple[int, ...]) -> Flags:
@@ -61,7 +26,7 @@ def crossed(mask: Flags, traffic: Traffic) -> Flags:
     for (rows, columns), region in regions(mask):
         near = cores[:, slice(*cores[0].searchsorted([columns.start - widest, columns.stop]))]
         left, top, right, bottom, gap, crosses = near[:, (near[1] < rows.stop) & (near[3] > rows.start)]
-        table = cv2.integral(region.view(np.uint8))
+        table = integral(np.pad(region, (1, 0)).astype(float))
         x0, x1 = ((x - columns.start).clip(0, region.shape[1]) for x in (left, right))
         y0, y1 = ((y - rows.start).clip(0, region.shape[0]) for y in (top, bottom))
         touches = table[y1, x1] - table[y1, x0] - table[y0, x1] + table[y0, x0] > 0

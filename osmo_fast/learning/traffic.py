@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Flags, Floats, Ints
+from osmo_fast.learning.masks import integral
 
 LEAST_GAP_S, LEAST_GAP_STEPS = 0.3, 3  # a shorter absence is the detector's flicker
 HEADING_S = 0.6  # a track's direction is taken over this long
@@ -146,4 +146,4 @@ def painted(rects: Ints, weights: Floats, shape: tuple[int, int]) -> Floats:
         [top * stride + left, top * stride + right, bottom * stride + left, bottom * stride + right]
     )
     steps = np.bincount(corners, np.concatenate([weights, -weights, -weights, weights]), (shape[0] + 1) * stride)
-    return np.asarray(cv2.integral(steps.astype(float, copy=False).reshape(-1, stride))[1:-1, 1:-1])
+    return integral(steps.astype(float, copy=False).reshape(-1, stride))[:-1, :-1]

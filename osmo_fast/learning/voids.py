@@ -4,12 +4,12 @@ A detector loses an object when about half of it is hidden, which is when its mi
 seen box is clear ground, and that of a box in a gap is hidden.
 """
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from osmo_fast.arrays import Flags, Floats, Ints
-from osmo_fast.learning.proposals import connected, crossed, filtered
+from osmo_fast.learning.masks import closed, connected, eroded, labelled, opened
+from osmo_fast.learning.proposals import crossed
 from osmo_fast.learning.traffic import FILLS_PER_S, Traffic, painted, rectangles
 
 SEEN_LINE, HIDDEN_LINE = (0.15, 0.6), (0.15, 1.1)  # shares of a box's width and height
@@ -56,10 +56,10 @@ def segment(traffic: Traffic, proposed: Flags) -> Flags:
     if not (sure & proposed).any():
         return np.zeros_like(sure)
     likely = (unseen > LIKELY_PASSES) & (unseen > LIKELY_SHARE * (unseen + seen))
-    likely = filtered(likely, cv2.MORPH_OPEN, 0.2 * traffic.height)
-    found = crossed(connected(likely, filtered(sure, cv2.MORPH_OPEN, 0.2 * traffic.height) & proposed), traffic)
+    likely = opened(likely, 0.2 * traffic.height)
+    found = crossed(connected(likely, opened(sure, 0.2 * traffic.height) & proposed), traffic)
     found = _lasting(found, traffic)
-    return connected(found | filtered(found, cv2.MORPH_CLOSE, BRIDGE * traffic.height) & (seen < LIKELY_PASSES), found)
+    return connected(found | closed(found, BRIDGE * traffic.height) & (seen < LIKELY_PASSES), found)
 
 
 def _lasting(mask: Flags, traffic: Traffic) -> Flags:
@@ -68,14 +68,15 @@ def _lasting(mask: Flags, traffic: Traffic) -> Flags:
         return mask
     period_frames = max(LEAST_PERIOD_S * traffic.fps, np.ptp(traffic.frame) / PERIODS)
     period = ((traffic.frame - traffic.frame.min()) // period_frames).astype(int)
-    count, parts = cv2.connectedComponents(mask.view(np.uint8))
-    inner = filtered(np.pad(mask, 1), cv2.MORPH_ERODE, 0.2 * traffic.height)[1:-1, 1:-1]
+    parts, bounds = labelled(mask)
+    count = len(bounds) + 1
+    inner = eroded(np.pad(mask, 1), 0.2 * traffic.height)[1:-1, 1:-1]
     seen_in = _part_under(traffic.box, parts * inner)
     seen, crossing, cells = np.flatnonzero(seen_in), traffic.fill_crosses, count * (PERIODS + 1)
     visits = np.unique(traffic.first.cumsum()[seen] * cells + seen_in[seen] * (PERIODS + 1) + period[seen])
     visitors = np.bincount(visits % cells, minlength=cells).reshape(count, PERIODS + 1)
     visitors[_part_under(traffic.fill_box[crossing], parts), period[traffic.gaps[traffic.fill_gap[crossing]]]] = 0
-    return np.asarray(mask & (visitors.max(axis=1) < GONE_TRACKS)[np.asarray(parts, np.int32)])
+    return np.asarray(mask & (visitors.max(axis=1) < GONE_TRACKS)[parts])
 
 
 def _part_under(boxes: Floats, parts: ArrayLike) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from osmo_fast.arrays import Flags, Floats, Table
 from osmo_fast.io.mot import as_rows, check_unique_ids
-from osmo_fast.io.sequence import find_truth
+from osmo_fast.io.sequence import find_name, find_truth
 from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, find_overlaps, in_strips
 from osmo_fast.metrics.scores import Comparison, Tally, scores_of
 from osmo_fast.native.pairing import best_matching
@@ -18,6 +18,7 @@ from osmo_fast.progress import progress
 Classes = Collection[int] | None
 PEDESTRIAN = 1
 MOT17_DISTRACTORS = (2, 7, 8, 12)  # person on a vehicle, static person, distractor, reflection
+NON_MOTORISED = 6  # a vehicle, and a further distractor in MOT20
 
 
 def evaluate(
@@ -32,8 +33,8 @@ def evaluate(
     Args:
         tracks, truth: MOTChallenge files or rows. Truth rows with 0 in column 7 are not scored.
             Truth of 8 or 9 columns has a class in column 8. Or folders of sequences, whose scores are combined.
-        classes: The truth classes to score. By default pedestrians (1), or the only class there is.
-        distractors: Truth classes that excuse a box matched to them. By default MOT17's when pedestrians
+        classes: The truth classes to score. By default all that have a row to score: in MOT17, pedestrians.
+        distractors: Truth classes that excuse a box matched to them. By default MOT17's or MOT20's when pedestrians
             alone are scored, and otherwise none.
 
     Returns:
@@ -71,7 +72,9 @@ def tally(tracks: Table, truth: Table, classes: Classes = None, distractors: Cla
     track_rows, truth_rows = _load(tracks, "tracks"), _load(truth, "truth")
     track_rows, strips = in_strips(track_rows)
     truth_rows = truth_rows.take(np.argsort(truth_rows[:, 0], kind="stable"), axis=0)
-    scored, excusing = _roles(truth_rows, classes, distractors)
+    scored, excusing = _roles(truth_rows, classes, distractors, _is_mot20(truth))
+    if not scored.any():
+        warn(f"{_name(truth, 'truth')} has no box to score, so every tracked box counts as false")
     overlaps = find_overlaps(truth_rows, track_rows, strips)
 
     kept = np.ones(len(track_rows), bool)
@@ -84,9 +87,21 @@ def tally(tracks: Table, truth: Table, classes: Classes = None, distractors: Cla
     return Comparison(truth_rows[scored, :2], track_rows[kept, :2], overlaps).tally()
 
 
+def _is_mot20(truth: Table) -> bool:
+    """Its truth is laid out as MOT17's, so only its sequence's name tells."""
+    if not isinstance(truth, str | PathLike):
+        return False
+    return any(
+        name.upper().startswith("MOT20") for name in [*Path(truth).absolute().parts[-3:], find_name(Path(truth))]
+    )
+
+
+def _name(table: Table, argument: str) -> str:
+    return str(table) if isinstance(table, str | PathLike) else f"`{argument}`"
+
+
 def _load(table: Table, argument: str) -> Floats:
-    rows = as_rows(table, argument)
-    name = str(table) if isinstance(table, str | PathLike) else f"`{argument}`"
+    rows, name = as_rows(table, argument), _name(table, argument)
     check_unique_ids(rows[:, 0], rows[:, 1], name)
     if not np.isfinite(rows[:, 2:6]).all():
         frame, track_id = rows[np.isfinite(rows[:, 2:6]).all(axis=1).argmin(), :2]
@@ -94,7 +109,7 @@ def _load(table: Table, argument: str) -> Floats:
     return rows
 
 
-def _roles(truth: Floats, classes: Classes, distractors: Classes) -> tuple[Flags, Flags]:
+def _roles(truth: Floats, classes: Classes, distractors: Classes, mot20: bool) -> tuple[Flags, Flags]:
     """Flag the rows that are scored, and those that excuse a box."""
     marked = truth[:, 6] != 0
     if truth.shape[1] not in (8, 9):
@@ -103,19 +118,29 @@ def _roles(truth: Floats, classes: Classes, distractors: Classes) -> tuple[Flags
         return marked, np.zeros(len(truth), bool)
     labels = truth[:, 7].copy()
     present = np.unique(labels).tolist()
-    wanted = set(classes or (present if len(present) == 1 else [PEDESTRIAN]))
+    wanted = set(classes or (present if len(present) == 1 else _marked_classes(labels[marked])))
     if not wanted.intersection(present):
         raise ValueError(
             f"the truth has no class {_listed(wanted)}; pass `classes` (--classes) from its own: {_listed(present)}"
         )
     if distractors is None:
-        distractors = MOT17_DISTRACTORS if wanted == {PEDESTRIAN} else ()
+        distractors = (*MOT17_DISTRACTORS, *[NON_MOTORISED] * mot20) if wanted == {PEDESTRIAN} else ()
     scored = np.zeros(len(truth), bool)
     for label in wanted:
         members = labels == label
         # MOT17 has 0 in column 7 of every class but pedestrians, so there the 0 cannot mean "leave this row out".
         scored |= members & marked if label == PEDESTRIAN or marked[members].any() else members
     return scored, np.isin(labels, list(distractors)) & ~scored
+
+
+def _marked_classes(labels: Floats) -> list[float]:
+    """MOT17's own distractors are unmarked. Where a copy marks them, their high numbers give them away."""
+    classes: list[float] = np.unique(labels).tolist()
+    return (
+        [PEDESTRIAN]
+        if not classes or (classes[0] == PEDESTRIAN and set(classes[1:]) <= set(MOT17_DISTRACTORS[1:]))
+        else classes
+    )
 
 
 def _listed(labels: Collection[float]) -> str:

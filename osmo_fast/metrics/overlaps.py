@@ -12,6 +12,7 @@ from osmo_fast.native.pairing import FLOATS, INTS
 EPSILON = float(np.finfo(np.float64).eps)  # TrackEval's slack at thresholds
 MATCH_IOU = 0.5
 STRIP_BITS = 4  # a strip is 8 to 32 of its boxes high
+FREE_OVERLAPS, OVERLAPS_A_BOX = 1_000_000, 50  # the limit, at any point of the truth. A dense crowd has 7 a box.
 TABLE = types.float64[:, ::1]
 
 
@@ -46,6 +47,11 @@ def find_overlaps(truth: Floats, tracks: Floats, starts: Ints) -> Overlaps:
     while True:
         found = Overlaps(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
         count = _sweep()(truth, tracks, np.append(starts, len(tracks)), strips, *found)
+        if count < 0:
+            raise ValueError(
+                f"by frame {truth[-count - 1, 0]:.0f}, too many boxes overlap to be scored; the limit is "
+                f"{FREE_OVERLAPS:,} pairs of a true and a tracked box, and {OVERLAPS_A_BOX} more for each true box"
+            )
         if count <= room:
             return Overlaps(found.truth[:count], found.track[:count], found.iou[:count])
         room = count
@@ -55,7 +61,7 @@ def find_overlaps(truth: Floats, tracks: Floats, starts: Ints) -> Overlaps:
 def _sweep(
     truth: Floats, tracks: Floats, starts: Ints, strips: Floats, truth_row: Ints, track_row: Ints, iou: Floats
 ) -> int:
-    """Write as many overlaps as fit, and return how many there are.
+    """Write as many overlaps as fit, and return how many there are, or -1 less the row that is past the limit.
 
     `strips` is (S, 4): each one's frame, minus its top, its bottom, and its widest box's width.
     """
@@ -85,4 +91,6 @@ def _sweep(
                         truth_row[count], track_row[count] = i, j
                         iou[count] = shared / ((right - left) * (bottom - top) + (x2 - x1) * (y2 - y1) - shared)
                     count += 1
+        if count > FREE_OVERLAPS + OVERLAPS_A_BOX * i:
+            return -1 - i
     return count

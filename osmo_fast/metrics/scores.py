@@ -71,7 +71,9 @@ class Comparison:
         chosen = best_matching(truth, track, (likely / (lengths - likely))[pair] * iou)
         levels = len(HOTA_THRESHOLDS) + 1
         passed = np.searchsorted(HOTA_THRESHOLDS - EPSILON, iou[chosen], side="right")
-        counts = np.bincount(pair[chosen] * levels + passed, minlength=len(lengths) * levels).reshape(-1, levels)
+        made = np.bincount(pair[chosen], minlength=len(lengths)) > 0  # the other pairs of ids can be very many
+        lengths, pair = lengths[made], (made.cumsum() - 1)[pair[chosen]]
+        counts = np.bincount(pair * levels + passed, minlength=len(lengths) * levels).reshape(-1, levels)
         matches = counts[:, :0:-1].cumsum(axis=1)  # (P, thresholds)
         association = (matches**2 / np.maximum(1, lengths[:, None] - matches)).sum(axis=0)
         return {"association": association, "matches": matches.sum(axis=0)}

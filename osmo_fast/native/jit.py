@@ -1,21 +1,19 @@
 """How functions are compiled and cached."""
 
-import hashlib
-import logging
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, ClassVar, cast
 
 import numba
 from llvmlite.binding import add_symbol
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
-PACKAGE = Path(__file__).parents[1]
-COMPILED = "native", "online", "metrics", "offline"  # the folders of compiled code: each calls only those before it
+from osmo_fast.native.cache import cache_for
+
+if numba.config.DISABLE_JIT:
+    raise ImportError("the tracker runs only compiled; unset NUMBA_DISABLE_JIT, or set it to 0")
+
 # _nrt=False turns off reference counting, and makes any allocation a compile error.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -72,8 +70,8 @@ class Entry[F: Callable[..., Any]]:
         if self._compiled is None:
             with global_compiler_lock:
                 self._compile()
-                if self.dispatcher.stats.cache_misses:  # the others now too: they share most of the work, and one wait
-                    for other in list(self.all):
+                if self.dispatcher.stats.cache_misses and self.dispatcher.stats.cache_path:
+                    for other in list(self.all):  # they share most of the work, and one wait
                         other._compile()
         return cast(F, self._compiled)
 
@@ -81,7 +79,7 @@ class Entry[F: Callable[..., Any]]:
         if self._compiled is None:
             for used in self.uses:
                 used._compile()
-            self.dispatcher._cache = _PackageCache(self.dispatcher.py_func)
+            self.dispatcher._cache = cache_for(self.dispatcher.py_func)
             compiled, result = self.dispatcher.compile(self.types), self.dispatcher.overloads[self.types]
             add_symbol(self.symbol, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
             self._compiled = compiled
@@ -106,31 +104,3 @@ class Entry[F: Callable[..., Any]]:
 
 def entry[F: Callable[..., Any]](*argument_types: Any, uses: tuple[Entry[Any], ...] = ()) -> Callable[[F], Entry[F]]:
     return lambda function: Entry(function, argument_types, uses)
-
-
-class _PackageCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache watches only a function's own file, and would miss an edit to a callee. This one watches all."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = _sources_digest(Path(function.__code__.co_filename).parent.name)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba's own first imports all that it can compile, which takes 0.3 s. These functions need none of it."""
-        found = self._load_overload(sig, target_context)
-        if found is None:
-            _announce()
-        return found
-
-
-@cache
-def _sources_digest(layer: str) -> str:
-    sources = sorted(
-        path for folder in COMPILED[: COMPILED.index(layer) + 1] for path in (PACKAGE / folder).glob("*.py")
-    )
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
-@cache
-def _announce() -> None:
-    logging.getLogger("osmo_fast").warning("Compiling for this machine. This happens once, and takes about a minute.")

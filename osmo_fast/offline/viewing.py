@@ -14,6 +14,7 @@ from osmo_fast.arrays import Bytes, Seen, Singles
 from osmo_fast.online.intake import DETECTED
 from osmo_fast.recording import Recording
 from osmo_fast.scene.model import Scene
+lazy from osmo_fast.learning.learn import NotInPixels, learn
 
 LEARNING_ROWS = 300_000  # the scene is learned from the first so many
 ROWS_IN_MEMORY = 200_000  # the looks of more are kept in a temporary file
@@ -33,6 +34,8 @@ def view(
 
     def described() -> Iterator[tuple[int, Bytes]]:
         for number, frame, rows in recording.shots():
+            if frame is None:
+                continue
             own, foreground[rows] = model.look(frame, recording.detections(rows), recording.video_scale)
             if embeddings is None:
                 looks[rows] = own
@@ -49,14 +52,13 @@ def view(
 
 def _room_for_looks(count: int) -> Singles:
     if count <= ROWS_IN_MEMORY:
-        return np.empty((count, LOOK_WIDTH), np.float32)
+        return np.zeros((count, LOOK_WIDTH), np.float32)
     with tempfile.TemporaryFile() as file:  # the map outlives it
         return np.asarray(np.memmap(file, np.float32, "w+", shape=(count, LOOK_WIDTH)))
 
 
 def _learn(recording: Recording, frames: Iterator[tuple[int, Bytes]] | None, device: str) -> Scene | None:
     """From the detector's own rows where there are any, since another tracker's may be made up."""
-    from osmo_fast.learning.learn import NotInPixels, learn  # here, so that tracking online does not import OpenCV
 
     rows = recording.rows[:LEARNING_ROWS]
     if recording.refines and (rows[:, 1] == DETECTED).any():

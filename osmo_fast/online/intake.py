@@ -14,24 +14,37 @@ MOST_DETECTIONS = 100_000
 LARGEST, SMALLEST = 1e30, 1e-30  # of coordinates and of sizes: within these, nothing overflows
 SHORTEST_STEP_S = 1e-6
 LONGEST_STEP_S = 60.0  # that a track outlives, if it is the usual step
+MOST_FRAMES_A_STEP, UNIT_VOTES = 400.0, 3.0
 FAINT_FRAMES = 3
 HINT, DETECTED = 6, -2.0  # the column of another tracker's id, and what its detector's rows have there
 
-# Bits of a step's status. After one of the first two, nothing has changed. The next three are given once.
-NEEDS_ROOM, TOO_MANY, BAD_ROW, SCORE_OFF_SCALE, SCORES_TOO_LOW = 1, 2, 4, 8, 16
-ASKING = 32  # LINK waits for a second opinion; the next call finishes the frame
+# Bits of a step's status. After one of the first two, nothing has changed. The next four are given once.
+NEEDS_ROOM, TOO_MANY, BAD_ROW, SCORE_OFF_SCALE, SCORES_TOO_LOW, NOT_SECONDS = 1, 2, 4, 8, 16, 32
+ASKING = 64  # LINK waits for a second opinion; the next call finishes the frame
+
+
+@kernel
+def units_per_second(step: float, frame_s: float) -> float:
+    """1, or 1,000 for a step between timestamps that can only be in milliseconds, and so on to nanoseconds."""
+    frames = step / frame_s
+    if frames < MOST_FRAMES_A_STEP and (step <= LONGEST_STEP_S or 10.0 * frames < MOST_FRAMES_A_STEP):
+        return 1.0
+    return 1e3 if frames < 1e3 * MOST_FRAMES_A_STEP else 1e6 if frames < 1e6 * MOST_FRAMES_A_STEP else 1e9
 
 
 @kernel
 def time_step(progress: Record, timestamp: float, k: Record) -> float:
-    """A step forward is that much time, and any other is one frame."""
-    dt = k.frame_s
-    if math.isfinite(timestamp):
-        if timestamp > progress.clock_s:
-            dt = clip(timestamp - progress.clock_s, SHORTEST_STEP_S, 2.0 * greater(k.max_hidden_s, LONGEST_STEP_S))
-        progress.clock_s = timestamp
-    else:
-        progress.clock_s += dt
+    """A step forward is that much time, and any other is one frame. The first few settle the timestamps' unit."""
+    step = timestamp - progress.clock_s
+    if 0.0 < step < math.inf and abs(progress.unit_votes) < UNIT_VOTES:
+        units = units_per_second(step, k.frame_s)
+        progress.unit_votes += 1.0 if units > 1.0 else -1.0
+        if units > 1.0 and not 0.0 < progress.per_second < units:  # a larger step may be a jump
+            progress.per_second = units
+    per_second, dt = progress.per_second if progress.unit_votes > 0.0 else 1.0, k.frame_s
+    if 0.0 < step < math.inf:
+        dt = clip(step / per_second, SHORTEST_STEP_S, 2.0 * greater(k.max_hidden_s, LONGEST_STEP_S))
+    progress.clock_s = timestamp if math.isfinite(timestamp) else progress.clock_s + dt * per_second
     return float(dt)
 
 
@@ -85,6 +98,6 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         progress.faint_frames = -1 if starts else progress.faint_frames + 1
         if progress.faint_frames >= FAINT_FRAMES and not (notices | progress.told) & SCORE_OFF_SCALE:
             notices |= SCORES_TOO_LOW
-    notices &= ~progress.told
+    notices = (notices | NOT_SECONDS * (progress.unit_votes >= UNIT_VOTES)) & ~progress.told
     progress.told |= notices
     return count, notices

@@ -16,7 +16,7 @@ from osmo_fast.online.step import BUFFER, LOOKS, SHARES, TABLE, show, step
 
 # A cursor says where a run stands, so that it can go on once it has more room. DIRECTION is 1, or -1 for backwards.
 DONE, FRAME, WRITTEN, FRAME_ROWS, DIRECTION = range(5)
-NEEDS_OUTPUT = 1 << 16
+NEEDS_OUTPUT, UNSTARTED = 1 << 16, -(1 << 62)
 READ = TABLE.copy(readonly=True)
 REMARKS, NUMBERS = from_dtype(REMARK)[::1], types.int32[::1]
 _show, _step = show.by_address(), step.by_address()
@@ -84,7 +84,7 @@ def run(
     while cursor[DONE] < len(table):
         start = cursor[DONE] if direction > 0 else len(table) - 1 - cursor[DONE]
         frame, ahead = cursor[FRAME], signed(table[start, 0])
-        if not cursor[DONE]:
+        if frame == UNSTARTED:
             frame = ahead
         elif not state.progress[0].tracks:  # then a gap is free, but for the frames that tell the length of a step
             frame = ahead - direction * min(abs(ahead - frame), 2)

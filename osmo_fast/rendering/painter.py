@@ -5,12 +5,12 @@ import math
 from collections import deque
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Floats
 from osmo_fast.config import Config
 from osmo_fast.notices import heard_by
+from osmo_fast.opencv import cv2
 from osmo_fast.scene.model import Scene
 from osmo_fast.tracker import Tracker
 

@@ -2,12 +2,12 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from osmo_fast.arrays import Bytes, Floats
 from osmo_fast.io.images import gradients, shrunk
 from osmo_fast.notices import warn
+from osmo_fast.opencv import cv2
 from osmo_fast.scene.model import Scene, scaled_size
 
 CHECK_S, PATIENCE = 1.0, 3  # so many checks in a row must fail: someone may have stood before the lens
@@ -19,8 +19,8 @@ LEAST_MATCH = 0.2  # the cosine between the edges of two pictures of one view, w
 class Guard:
     """Compares frames with the scene's background, or with the first of them if it has none."""
 
-    def __init__(self, scene: Scene | None) -> None:
-        self._reference = None if scene is None else scene.background
+    def __init__(self, scene: Scene) -> None:
+        self._reference = scene.background
         self._subject = "the first frame" if self._reference is None else "the scene"
         self._edges: Floats | None = None
         self._due_s, self._failures = -math.inf, 0

@@ -119,10 +119,10 @@ def _from_rows(recording: Recording, rows: Floats, most: int, labelled: bool) ->
     _, spell = np.unique(rows[:, 0] // (SPELL_S * recording.fps), return_inverse=True)
     rows = rows[spell % max(1, round(len(rows) / most)) == 0]
     rows = rows[np.argsort(rows[:, 0], kind="stable")[:most]]
-    recording = replace(recording, rows=rows, refines=False)
+    recording = replace(recording, rows=rows, refines=False, span=(recording.origin, recording.last_frame))
     boxes, pictures = recording.video_scale * recording.detections()[:, :4], []
     for _, frame, index in recording.shots():
-        pictures += [crop(frame, box) for box in boxes[index]]
+        pictures += [None if frame is None else crop(frame, box) for box in boxes[index]]
 
     kept = np.flatnonzero([picture is not None for picture in pictures])
     _, identity, counts = np.unique(rows[kept, 1], return_inverse=True, return_counts=True)

@@ -14,6 +14,11 @@ class Backdrop {
   // Learn from a BGR picture (H, W, 3) that comes `dt_s` after the last. `mask` (H, W) gets 1 on its objects.
   void subtract(const uint8_t* picture, float dt_s, uint8_t* mask);
 
+  // Write the background as a BGR picture (H, W, 3).
+  void draw(uint8_t* picture) const;
+  // Take such a picture as the background, and let whatever stands in front of it count as just arrived.
+  void adopt(const uint8_t* picture);
+
   const int32_t height, width;
 
  private:

@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
   const osmo_track* tracks;
   int64_t count;
-  const char* warning; /* of bad rows or odd scores, once for each kind; else null */
+  const char* warning; /* of bad rows, odd scores or timestamps, once for each kind; else null */
 } osmo_output;
 
 typedef struct osmo_scene osmo_scene;

@@ -4,13 +4,13 @@ import hashlib
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from osmo_fast.arrays import Bytes, Floats
+from osmo_fast.opencv import cv2
 
 CROP_HEIGHT, CROP_WIDTH = 128, 64
 MAP_SHAPE = (512, 4, 2)  # of the last convolution's output
