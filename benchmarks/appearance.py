@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from benchmarks.filmed import filmed, filmed_pillars, recording_of, watch
+from benchmarks.filmed import filmed, filmed_pillars, watch
+from benchmarks.footage import DATA
 from benchmarks.pillars import score_clips
 from benchmarks.scenes import UNFITTED_SEED
-from osmo_fast import evaluate
+from osmo_fast import evaluate, learn_scene
 from osmo_fast.appearance.colour import WHITENING
-from osmo_fast.learning.learn import learn
 
 
 def main():
@@ -16,7 +16,9 @@ def main():
         filmed_pillars(range(UNFITTED_SEED, UNFITTED_SEED + 3)),
     )
     own = {
-        case.sequence: learn(recording_of(case), appearance="network").scene.appearance
+        case.sequence: learn_scene(
+            case.detections, case.fps, DATA / case.sequence / "video.mp4", appearance="network"
+        ).appearance
         for case in plain
         if case.detector == "acf"
     }

@@ -9,9 +9,9 @@ from matplotlib import pyplot
 from benchmarks.footage import DATA
 from osmo_fast import Config, Network
 from osmo_fast.appearance.network import weights
-from osmo_fast.sources import open_table
-from osmo_fast.training import samples
-from osmo_fast.training.stages import Stage, Training
+from osmo_fast.appearance.training import samples
+from osmo_fast.appearance.training.stages import Stage, Training
+from osmo_fast.pipeline.opening import open_table
 
 SEQUENCES = ("PETS09-S2L2", "ETH-Sunnyday", "TUD-Stadtmitte")  # no person is in two of them
 SEEDS, STEPS, EVERY = 3, 400, 25

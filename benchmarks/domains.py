@@ -7,12 +7,12 @@ from statistics import geometric_mean, mean
 
 from benchmarks.footage import DATA, cases
 from benchmarks.peers import best_peer
-from osmo_fast import Config, evaluate
+from osmo_fast import evaluate
 from osmo_fast.association import public
 from osmo_fast.association.schooling import offline_course, online_course, train
-from osmo_fast.engine import Engine
-from osmo_fast.offline.passes import consult, settle
-from osmo_fast.sources import open_table
+from osmo_fast.offline.passes import run_passes, settle
+from osmo_fast.online.engine import Engine
+from osmo_fast.pipeline.opening import open_table
 
 FOLDS = 3
 
@@ -47,9 +47,9 @@ class Table:
 
 
 def offline_tracks(case, online, offline):
-    recording = open_table(case.detections, case.fps, None, None, None, Config())
-    opinions = consult(recording, partial(Engine, case.fps, recording.config, model=online), None)
-    return settle(recording, opinions, model=offline)
+    recording = open_table(case.detections, case.fps)
+    passes = run_passes(recording, partial(Engine, case.fps, recording.config, model=online), None)
+    return settle(recording, passes, model=offline)
 
 
 def trained_without(cameras):

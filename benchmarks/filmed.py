@@ -8,12 +8,14 @@ import numpy as np
 
 from benchmarks.footage import DATA, walkers
 from benchmarks.pillars import behind, with_pillars
-from osmo_fast import Config, Scene
-from osmo_fast.engine import Engine
+from osmo_fast import Scene, Tracker
 from osmo_fast.io.video import Video
 from osmo_fast.online.constants import Constants
-from osmo_fast.sight import Sight
-from osmo_fast.sources import open_table
+from osmo_fast.online.engine import Engine
+from osmo_fast.pipeline.jobs import Plan, result_of
+from osmo_fast.pipeline.loop import tracking
+from osmo_fast.pipeline.opening import open_table
+from osmo_fast.pipeline.sources import TableSource
 
 
 @cache
@@ -40,7 +42,7 @@ class Film(Video):
 
 
 def recording_of(case):
-    recording = open_table(case.detections, case.fps, None, None, None, Config())
+    recording = open_table(case.detections, case.fps)
     return replace(recording, video=Film(case), size=Film(case).size)
 
 
@@ -49,7 +51,9 @@ def watch(case, appearance="color", constants=Constants(), fitted=None):  # noqa
     recording, scene = recording_of(case), case.scene
     if fitted is not None:
         scene = replace(scene or Scene(np.zeros((1, 1))), appearance=fitted)
-    return recording.watch(Sight(Engine(case.fps, recording.config, scene, constants), appearance, "auto"))
+    tracker = Tracker(case.fps, scene, appearance, recording.config)
+    tracker.attach(Engine(case.fps, recording.config, scene, constants))
+    return result_of(Plan(TableSource(recording, pictures=True), [tracking(tracker)]))
 
 
 def filmed():

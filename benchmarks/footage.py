@@ -9,9 +9,9 @@ import numpy as np
 
 from osmo_fast import Config, Scene, evaluate
 from osmo_fast.association import public
-from osmo_fast.engine import Engine
 from osmo_fast.online.constants import Constants
-from osmo_fast.sources import open_table
+from osmo_fast.online.engine import Engine
+from osmo_fast.pipeline.opening import open_table
 
 DATA = Path(os.environ.get("OSMO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -43,7 +43,7 @@ class Case:
 
     def track(self, constants=Constants(), model=None, **options):  # noqa: B008
         recording = open_table(self.detections, self.fps, None, None, None, Config(**options))
-        return recording.run(Engine(self.fps, recording.config, self.scene, constants, model=model))
+        return Engine(self.fps, recording.config, self.scene, constants, model=model).run(recording.rows)
 
 
 @cache

@@ -9,14 +9,14 @@ from benchmarks.filmed import Film
 from benchmarks.footage import DATA, Case
 from benchmarks.pillars import behind
 from osmo_fast import Config, evaluate
-from osmo_fast.engine import Engine
 from osmo_fast.io import read_mot
 from osmo_fast.io.sequence import find_fps, find_size
 from osmo_fast.offline.constants import Offline
-from osmo_fast.offline.passes import consult, settle
+from osmo_fast.offline.passes import run_passes, settle
 from osmo_fast.offline.viewing import view
 from osmo_fast.online.constants import Constants
-from osmo_fast.sources import open_table
+from osmo_fast.online.engine import Engine
+from osmo_fast.pipeline.opening import open_table
 
 PILLARS = "_pillars"  # ends the name of a result that was made from `acf` with pillars in place
 
@@ -29,7 +29,7 @@ class Clip:
     tracks: np.ndarray | None = None
     pixels: bool = True
     learns: bool = False  # the scene, also where the case has its true one
-    opinions: dict = field(default_factory=dict, init=False)
+    passes: dict = field(default_factory=dict, init=False)
 
     def recording(self):
         case, video = self.case, DATA / self.case.sequence / "video.mp4"
@@ -54,10 +54,10 @@ class Clip:
         recording, scene, seen = self.viewed
         new_engine = partial(Engine, recording.fps, recording.config, scene, constants, recording.refines)
         if online:
-            return recording.run(new_engine(), seen)
-        if constants not in self.opinions:
-            self.opinions[constants] = consult(recording, new_engine, seen)
-        return settle(recording, self.opinions[constants], offline)
+            return new_engine().run(recording.rows, seen=seen)
+        if constants not in self.passes:
+            self.passes[constants] = run_passes(recording, new_engine, seen)
+        return settle(recording, self.passes[constants], offline)
 
     @cached_property
     def before(self):

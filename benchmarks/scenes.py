@@ -8,7 +8,7 @@ from benchmarks.footage import DATA, walkers
 from benchmarks.pillars import pillar_clips, score_clips
 from osmo_fast import learn_scene
 from osmo_fast.io.images import read_mask
-from osmo_fast.learning.traffic import painted, rectangles
+from osmo_fast.scene.learning.traffic import painted, rectangles
 
 UNFITTED_SEED = 100
 LEAST_VISITORS = 3

@@ -10,7 +10,7 @@ from benchmarks.crowds import as_frames, as_table
 from benchmarks.pillars import covered
 from benchmarks.test_speed import TRACKERS, frame_by_frame, frames_of
 from osmo_fast import Scene, Tracker, _core, learn_scene
-from osmo_fast.learning.proposals import regions
+from osmo_fast.scene.learning.proposals import regions
 
 MAPS = {"osmo_fast": _core, "NumPy and OpenCV": plain_maps}
 FULL_HD = (1080, 1920)

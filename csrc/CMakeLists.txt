@@ -34,8 +34,8 @@ endfunction()
 
 # Further arguments are flags for it, and for all that link it.
 function(add_core core)
-  add_library(${core} STATIC lap/dense.cpp lap/sparse.cpp maps/maps.cpp colour/eye.cpp colour/camera.cpp
-                             motion/backdrop.cpp motion/cover.cpp)
+  add_library(${core} STATIC lap/dense.cpp lap/sparse.cpp maps/maps.cpp colour/extractor.cpp colour/camera.cpp
+                             motion/backdrop.cpp motion/cover.cpp files/arrays.cpp)
   target_include_directories(${core} PUBLIC include)
   target_compile_options(${core} PUBLIC ${ARGN})
   target_link_libraries(${core} PUBLIC Threads::Threads ${ARGN})

@@ -3,8 +3,8 @@ from numpy.typing import ArrayLike, NDArray
 
 CAMERA_ADDRESS: int
 FOREGROUND_ADDRESS: int
-LOOK_WIDTH: int
-LAP_DENSE_ADDRESS: int
+DESCRIPTOR_WIDTH: int
+MAGIC: bytes
 LAP_SPARSE_ADDRESS: int
 LAP_SPARSE_BYTES_PER_COLUMN: int
 
@@ -14,11 +14,11 @@ class Backdrop:
     def draw(self) -> NDArray[np.uint8]: ...
     def adopt(self, picture: ArrayLike) -> None: ...
 
-class Eye:
+class Extractor:
     background: tuple[int, NDArray[np.uint32], float, float]
     thumbnail: tuple[int, int, NDArray[np.uint8]]
     def __init__(self, frame_s: float, least_score: float, sure_score: float, whitening: ArrayLike | None) -> None: ...
-    def look(
+    def extract(
         self, frame: NDArray[np.uint8], boxes: ArrayLike, scale: float
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
     @property
@@ -36,6 +36,8 @@ def assign(cost: ArrayLike, max_cost: float = ...) -> tuple[NDArray[np.int64], N
 def add_energy(events: ArrayLike, energy: NDArray[np.float32], gpu: int = -1) -> None: ...
 def assign_batch(costs: ArrayLike, max_cost: float, gpu: int) -> NDArray[np.int32]: ...
 def cover(mask: ArrayLike, height: float, slope: float, least: float, aspect: float) -> NDArray[np.float32]: ...
+def pack(arrays: list[tuple[str, str, tuple[int, ...], bytes]]) -> bytes: ...
+def unpack(data: bytes, name: bytes) -> list[tuple[str, str, list[int], bytes]]: ...
 def cuda_problem(gpu: int) -> str: ...
 def aggregate_edges(
     cores: ArrayLike,

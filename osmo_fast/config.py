@@ -8,6 +8,12 @@ import numpy as np
 
 FPS_LIMITS = (1e-4, 1e5)
 LONGEST_LOST_S = 3600.0
+LIMITS = {  # libosmo checks these too
+    "fps": FPS_LIMITS,
+    **dict.fromkeys(("max_lost_s", "max_hidden_s"), (0, LONGEST_LOST_S)),
+    **dict.fromkeys(("start_score", "keep_score"), (0, 1)),
+}
+SHORTEST_STEP_S = 1e-6
 LARGEST_WHOLE = 2.0**53  # of frame numbers and ids: up to here float64 holds every whole number
 LONGEST_SIDE_PX, MOST_PIXELS = 16_384, 2**26  # 8K is 7,680 by 4,320: half of that many
 
@@ -40,10 +46,9 @@ class Config:
     size_filter: bool = True
 
     def __post_init__(self) -> None:
-        check_number("max_lost_s", self.max_lost_s, 0, LONGEST_LOST_S)
-        check_number("max_hidden_s", self.max_hidden_s, 0, LONGEST_LOST_S)
-        check_number("start_score", self.start_score, 0, 1, "; for scores on another scale, set `score_range`")
-        check_number("keep_score", self.keep_score, 0, 1)
+        for name in [name for name in vars(self) if name in LIMITS]:
+            hint = "; for scores on another scale, set `score_range`" * (name == "start_score")
+            check_number(name, getattr(self, name), *LIMITS[name], hint)
         for name in ("attraction", "predict_hidden", "size_filter"):
             if not isinstance(getattr(self, name), bool | np.bool_):
                 raise ValueError(f"`{name}` is {getattr(self, name)!r}; pass True or False")

@@ -1,11 +1,15 @@
 """Small helpers for hand-made scenes."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from benchmarks.footage import DATA
 from osmo_fast import Config, Tracker
 
+ROOT = Path(__file__).parents[1]
+SAVED = ROOT / "tests" / "saved"
 B = [100.0, 100.0, 140.0, 200.0, 0.9]
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="set OSMO_DATA to a folder of MOTChallenge sequences")
 

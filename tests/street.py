@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
+from osmo_fast.rows import Floats
 
 FPS = 25.0
 WIDTH_PX, NEAREST_FOOT_PX, FARTHEST_FOOT_PX = 1280, 700, 300

@@ -15,8 +15,8 @@ from benchmarks.library import SOURCES, build, build_library, run
 from osmo_fast import Config, Scene, Tracker, learn_scene
 from osmo_fast.appearance.colour import WHITENING
 from osmo_fast.io import read_mot, write_mot
+from tests.appearance.test_appearance import embedder
 from tests.scenes import needs_data, same
-from tests.test_appearance import embedder
 from tests.wardrobe import WALL, Play, changing_lanes, parade
 from tests.yard import FPS
 
@@ -118,7 +118,7 @@ Input = structure(
     timed=c_int32,
     time=c_double,
     frame=Frame,
-    looks=c_void_p,
+    descriptors=c_void_p,
     width=c_int32,
 )
 Output = structure(tracks=c_void_p, count=c_int64, warning=c_char_p)
@@ -147,14 +147,21 @@ def test_colour_embeddings_and_options_through_saves_equal_python(prefix, tmp_pa
             play.frame(number).take(range(channels), 2, mode="wrap"),
             number / 9,
         )
-        looks = embed(play.who(number)).astype(np.float32) if number > embeds_from and number % 7 else None
+        descriptors = embed(play.who(number)).astype(np.float32) if number > embeds_from and number % 7 else None
         picture = Frame(frame.ctypes.data, *frame.shape[1::-1], channels, 0)
         given = Input(
-            boxes.ctypes.data, len(boxes), 5, 1, time, picture, None if looks is None else looks.ctypes.data, 64
+            boxes.ctypes.data,
+            len(boxes),
+            5,
+            1,
+            time,
+            picture,
+            None if descriptors is None else descriptors.ctypes.data,
+            64,
         )
         assert not library.osmo_tracker_update(tracker, byref(given), byref(out), None)
         found.append(np.frombuffer(ctypes.string_at(out.tracks, 64 * out.count)).reshape(-1, 8))
-        wanted.append(python.update(boxes, frame, time, looks))
+        wanted.append(python.update(boxes, frame, time, descriptors))
         old = c_void_p(tracker.value)
         assert not library.osmo_tracker_save(old, byref(saved), byref(size), None)
         assert not library.osmo_tracker_restore(saved, size, byref(tracker), None)

@@ -10,8 +10,8 @@ import pytest
 
 from osmo_fast import Scene
 from osmo_fast.cli import COMMANDS, main
+from tests.scenes import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These need a camera, a download or minutes, so only their options are checked. Other tests run their like.
 ONLY_PARSED = re.compile(r"rtsp:|track 0 |facebook/|network|safetensors|^osmo demo")

@@ -4,14 +4,13 @@ import copy
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks.crowds import crowd
-from osmo_fast import Config, Tracker
-from tests.scenes import box, flipped, run, same
+from osmo_fast import Config, Refiner, Tracker
+from tests.scenes import SAVED, box, flipped, run, same
 
 RESUME = """
 import pickle, sys
@@ -41,7 +40,7 @@ def test_a_copy_at_any_frame_goes_on_alone(duplicate):
 
 def test_format_1_opens_whole():
     """Never rewrite this file. It was saved after 60 frames of the two walkers below."""
-    tracker = pickle.loads((Path(__file__).parent / "saved" / "tracker-1.pickle").read_bytes())
+    tracker = pickle.loads((SAVED / "tracker-1.pickle").read_bytes())
     assert (tracker.fps, tracker.config.max_lost_s) == (25, 3)
     for k in range(60, 70):
         walkers = [box(100 + 2 * k, label=0), box(900 - 3 * k, 200, 150, label=2)]
@@ -65,3 +64,11 @@ def test_a_flipped_bit_is_an_error():
     for change in [*changes, {"crc32": saved["crc32"] ^ 4}, {"format": 2}, {"format": 1}, {"format": None}]:
         with pytest.raises(ValueError, match="damaged"):
             Tracker.__new__(Tracker).__setstate__(saved | change)
+
+
+def test_a_refiner_of_format_2_opens_whole():
+    """Never rewrite this file. It was saved after 30 frames of the walker below, under the id 7."""
+    refiner = pickle.loads((SAVED / "refiner-2.pickle").read_bytes())
+    for k in range(30, 45):
+        tracks = refiner.update([[100 + k, 100, 140 + k, 200, 8]])
+    assert type(refiner) is Refiner and tracks[:, 4].tolist() == [7]

@@ -46,23 +46,23 @@ inline int32_t bin_of(uint32_t pixel) {
   return 13 * chroma < value + kDarkness ? grey : kGreys + (2 * hue + vivid) * 3 + (grey >= 4) + (grey >= 6);
 }
 
-void whiten(const float* __restrict plain, const float* __restrict whitening, float* __restrict look) {
+void whiten(const float* __restrict plain, const float* __restrict whitening, float* __restrict descriptor) {
   constexpr int32_t kBlock = 56;  // this many sums stay in registers
-  int32_t used[kLookWidth], count = 0;
-  for (int32_t bin = 0; bin < kLookWidth; ++bin) used[count] = bin, count += plain[bin] > 0;
-  for (int32_t first = 0; first < kLookWidth; first += kBlock) {
+  int32_t used[kDescriptorWidth], count = 0;
+  for (int32_t bin = 0; bin < kDescriptorWidth; ++bin) used[count] = bin, count += plain[bin] > 0;
+  for (int32_t first = 0; first < kDescriptorWidth; first += kBlock) {
     using Lanes = float __attribute__((vector_size(32), aligned(4)));
     Lanes sums[kBlock / 8] = {};
     for (int32_t k = 0; k < count; ++k) {
-      const Lanes* row = reinterpret_cast<const Lanes*>(whitening + used[k] * kLookWidth + first);
+      const Lanes* row = reinterpret_cast<const Lanes*>(whitening + used[k] * kDescriptorWidth + first);
       for (int32_t j = 0; j < kBlock / 8; ++j) sums[j] += plain[used[k]] * row[j];
     }
-    memcpy(look + first, sums, sizeof sums);
+    memcpy(descriptor + first, sums, sizeof sums);
   }
 }
 
 Shares describe(const Picture& picture, const Background& background, const int32_t* columns, const int32_t* rows,
-                const float* whitening, float* look) {
+                const float* whitening, float* descriptor) {
   uint32_t pixels[kSamples], cells[kSamples];
   int32_t centrality[kSamples], weights[kSamples], across[kAcross], column[kAcross];
   int64_t offset[kAcross];
@@ -91,17 +91,17 @@ Shares describe(const Picture& picture, const Background& background, const int3
     all += centrality[k], known += is_known * centrality[k], differing += is_known * centrality[k] * differs;
     total += weights[k];
   }
-  if (look && total) {
-    int32_t bins[kSamples], counts[kLookWidth] = {};
+  if (descriptor && total) {
+    int32_t bins[kSamples], counts[kDescriptorWidth] = {};
     for (int32_t k = 0; k < kSamples; ++k) bins[k] = bin_of(pixels[k]);
     for (int32_t k = 0; k < kStripeSamples; ++k)  // stripes by turns: neighbours would wait for the same bin
       for (int32_t stripe = 0; stripe < kStripes; ++stripe)
         counts[stripe * kColourBins + bins[stripe * kStripeSamples + k]] += weights[stripe * kStripeSamples + k];
-    float plain[kLookWidth];
+    float plain[kDescriptorWidth];
     const float per_total = 1.f / total;
-    for (int32_t bin = 0; bin < kLookWidth; ++bin) plain[bin] = sqrtf(counts[bin] * per_total);
-    if (whitening) whiten(plain, whitening, look);
-    else memcpy(look, plain, sizeof plain);
+    for (int32_t bin = 0; bin < kDescriptorWidth; ++bin) plain[bin] = sqrtf(counts[bin] * per_total);
+    if (whitening) whiten(plain, whitening, descriptor);
+    else memcpy(descriptor, plain, sizeof plain);
   }
   return {static_cast<float>(differing) / greater(kRamp * known, 1), static_cast<float>(known) / greater(all, 1)};
 }

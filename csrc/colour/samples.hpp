@@ -13,9 +13,9 @@ struct Shares {
 };
 
 struct Samples {
-  // `columns` (kAcross) and `rows` (kDown) are cells of the background, or -1 outside it. `look` may be null.
+  // `columns` (kAcross) and `rows` (kDown) are cells of the background, or -1 outside it. `extract` may be null.
   Shares (*describe)(const Picture& picture, const Background& background, const int32_t* columns, const int32_t* rows,
-                     const float* whitening, float* look /* (kLookWidth) */);
+                     const float* whitening, float* descriptor /* (kDescriptorWidth) */);
   // Move the cells of one row that are not `taken` towards the picture. Returns the share that were far from it.
   float (*learn_row)(const Picture& picture, Background& background, int32_t row, const uint8_t* taken);
 };

@@ -192,13 +192,4 @@ void lap_dense(int32_t rows, int32_t columns, const double* cost, double max_cos
   if (outcome == Outcome::kUnsafe) lap_dense(rows, columns, made_safe(m).data(), max_cost * kShrink, column_of);
 }
 
-int32_t try_lap_dense(int32_t rows, int32_t columns, const double* cost, double max_cost, int32_t* column_of) noexcept {
-  try {
-    lap_dense(rows, columns, cost, max_cost, column_of);
-    return 0;
-  } catch (const std::exception&) {
-    return 1;
-  }
-}
-
 }  // namespace osmo

@@ -13,14 +13,14 @@ endif()
 file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/../osmo_fast/*.py)
 add_custom_command(
   OUTPUT ${generated}/state.hpp ${steps}
-  COMMAND ${CMAKE_COMMAND} -E env NUMBA_CPU_NAME=generic NUMBA_CPU_FEATURES= ${Python_EXECUTABLE} -m osmo_fast.export
-          ${generated} ${targets}
-  DEPENDS ${python_sources} ${PROJECT_SOURCE_DIR}/../osmo_fast/online/model.npz
+  COMMAND ${CMAKE_COMMAND} -E env NUMBA_CPU_NAME=generic NUMBA_CPU_FEATURES= ${Python_EXECUTABLE}
+          ${CMAKE_CURRENT_SOURCE_DIR}/export.py ${generated} ${targets}
+  DEPENDS export.py ${python_sources} ${PROJECT_SOURCE_DIR}/../osmo_fast/online/model.npz
   COMMENT "Compiling the step")
 add_custom_target(osmo_step DEPENDS ${generated}/state.hpp)
 
 function(add_osmo name kind core)
-  add_library(${name} ${kind} api.cpp arrays.cpp saving.cpp scene.cpp tracker.cpp ${steps})
+  add_library(${name} ${kind} api.cpp saving.cpp scene.cpp tracker.cpp ${steps})
   add_dependencies(${name} osmo_step)
   target_include_directories(${name} PRIVATE ${generated} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "errors.hpp"
+#include "../files/errors.hpp"
 #include "osmo/lap.hpp"
 #include "osmo/maps.hpp"
 #include "tracker.hpp"
@@ -32,7 +32,7 @@ osmo_status guarded(bool has_arguments, osmo_error* error, Work work) noexcept {
     return OSMO_OK;
   } catch (const std::invalid_argument& failure) {
     return failed(OSMO_BAD_INPUT, failure.what(), error);
-  } catch (const BadFile& failure) {
+  } catch (const osmo::BadFile& failure) {
     return failed(OSMO_BAD_FILE, failure.what(), error);
   } catch (const std::bad_alloc&) {
     return failed(OSMO_NO_MEMORY, "out of memory", error);

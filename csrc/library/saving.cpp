@@ -1,7 +1,7 @@
 // A saved tracker is a file of arrays, one for each field by name, so that no layout in memory is a format.
 #include <cmath>
 
-#include "errors.hpp"
+#include "../files/errors.hpp"
 #include "tracker.hpp"
 
 namespace osmo::library {
@@ -11,7 +11,7 @@ constexpr int64_t kTrackerFormat = 2;  // a new field needs the next, and a valu
 constexpr const char* kName = "the saved tracker";
 
 struct Numbers {
-  int64_t format, tracks, look_width, embedded, picture_width, picture_height;
+  int64_t format, tracks, descriptor_width, embedded, picture_width, picture_height;
   int64_t attraction, predict_hidden, size_filter, colour, background_step;
 };
 
@@ -24,7 +24,7 @@ Record read(const Arrays& arrays, const char* key, const char* type) {
   return arrays.values<Record>(key, type, {sizeof(Record) / 8})[0];
 }
 
-// Apply the table of osmo_fast/migration.py.
+// Apply the table of osmo_fast/online/migration.py.
 void add_a_filter(Arrays& arrays, int64_t tracks) {
   const auto count = [&](const std::string& field) { return field.rfind("tracks/", 0) ? 1 : tracks; };
   std::map<std::string, std::vector<double>> sums;
@@ -60,16 +60,16 @@ void Tracker::for_each_saved(Visit visit) {
   records(state::kProgressFields, &head().progress, 1);
   records(state::kStatisticsFields, &head().statistics, 1);
   records(state::kSizesFields, head().sizes, std::size(head().sizes));
-  records(state::kSightFields, &head().sight, 1);
+  records(state::kDistancesFields, &head().distances, 1);
   records(state::kTracksFields, reinterpret_cast<state::Track*>(region(0)), tracks);
   records(state::kMemoriesFields, memories(), tracks);
-  visit("looks", "f4", reinterpret_cast<char*>(looks()), sizeof(float), looks_in(tracks) * head().settings.look_width);
+  visit("looks", "f4", reinterpret_cast<char*>(descriptors()), sizeof(float), descriptors_in(tracks) * head().settings.descriptor_width);
 }
 
 const std::string& Tracker::save() {
-  const Background& view = eye_.background;
+  const Background& view = extractor_.background;
   const osmo_config& c = config_;
-  const Numbers numbers{kTrackerFormat, head().progress.tracks, head().settings.look_width, embedded_, picture_.width,
+  const Numbers numbers{kTrackerFormat, head().progress.tracks, head().settings.descriptor_width, embedded_, picture_.width,
                         picture_.height, c.attraction, c.predict_hidden, c.size_filter, c.colour, view.step};
   const Reals reals{fps_, c.max_lost_s, c.max_hidden_s, c.start_score, c.keep_score, c.score_low, c.score_high,
                     view.next_row, view.unrest};
@@ -77,7 +77,7 @@ const std::string& Tracker::save() {
   arrays.put("tracker/numbers", "i8", {sizeof numbers / 8}, &numbers);
   arrays.put("tracker/reals", "f8", {sizeof reals / 8}, &reals);
   arrays.put("background", "u4", {uint64_t(view.rows), uint64_t(view.columns)}, view.cells.data());
-  if (const Thumbnail small = eye_.camera.thumbnail(); !small.cells.empty()) {
+  if (const Thumbnail small = extractor_.camera.thumbnail(); !small.cells.empty()) {
     const int64_t of[] = {small.height, small.width};
     arrays.put("thumbnail", "u1", {uint64_t(small.rows), uint64_t(small.columns)}, small.cells.data());
     arrays.put("thumbnail_of", "i8", {2}, of);
@@ -99,8 +99,8 @@ Tracker Tracker::restore(const std::string& saved) {
   const auto n = read<Numbers>(arrays, "tracker/numbers", "i8");
   const auto r = read<Reals>(arrays, "tracker/reals", "f8");
   require<BadFile>(n.tracks >= 0 && n.tracks == arrays.values<int64_t>("progress/tracks", "i8", {1})[0] &&
-                       uint64_t(n.tracks) <= saved.size() && n.look_width >= 0 && n.look_width <= state::kWidestEmbedding &&
-                       (n.embedded || !n.look_width || n.look_width == kLookWidth),
+                       uint64_t(n.tracks) <= saved.size() && n.descriptor_width >= 0 && n.descriptor_width <= state::kWidestEmbedding &&
+                       (n.embedded || !n.descriptor_width || n.descriptor_width == kDescriptorWidth),
                    kName, " is damaged");
   if (n.format == 1) add_a_filter(arrays, n.tracks);
   const osmo_config config{r.max_lost_s, r.max_hidden_s, r.start_score, r.keep_score, r.score_low, r.score_high,
@@ -109,19 +109,19 @@ Tracker Tracker::restore(const std::string& saved) {
                   arrays.has("scene") ? std::make_shared<const Scene>(arrays.get("scene", "u1", {-1}).bytes, kName) : nullptr);
   if (const Size picture{int32_t(n.picture_width), int32_t(n.picture_height)}; tracker.scene_)
     check_size(picture), tracker.use_picture(picture);
-  tracker.resize(n.tracks + state::kFirstCapacity, n.look_width, tracker.maps_);
+  tracker.lay_out(n.tracks, 0, n.descriptor_width);
   tracker.head().progress.tracks = n.tracks, tracker.embedded_ = n.embedded;
   tracker.for_each_saved([&](const char* name, const char* type, char* first, int64_t stride, int64_t count) {
     const std::string& values = arrays.get(name, type, {count}).bytes;
     for (int64_t k = 0, size = item_bytes(type); k < count; ++k) values.copy(first + k * stride, size, k * size);
   });
   const auto& shape = arrays.get("background", "u4", {-1, -1}).shape;
-  tracker.eye_.background = {int32_t(n.background_step), int32_t(shape[0]), int32_t(shape[1]),
+  tracker.extractor_.background = {int32_t(n.background_step), int32_t(shape[0]), int32_t(shape[1]),
                              arrays.values<uint32_t>("background", "u4", {-1, -1}), r.next_row, r.unrest};
   if (arrays.has("thumbnail")) {
     const auto& cells = arrays.get("thumbnail", "u1", {-1, -1}).shape;
     const auto of = arrays.values<int64_t>("thumbnail_of", "i8", {2});
-    require<BadFile>(tracker.eye_.camera.restore({int32_t(of[0]), int32_t(of[1]), int32_t(cells[0]), int32_t(cells[1]),
+    require<BadFile>(tracker.extractor_.camera.restore({int32_t(of[0]), int32_t(of[1]), int32_t(cells[0]), int32_t(cells[1]),
                                                   arrays.values<uint8_t>("thumbnail", "u1", {-1, -1})}),
                      kName, " is damaged");
   }

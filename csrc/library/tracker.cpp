@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "errors.hpp"
+#include "../files/errors.hpp"
 #include "osmo/lap.hpp"
 
 // What the step calls.
@@ -11,10 +11,10 @@ extern "C" void osmo_lap_sparse(int32_t rows, int32_t columns, const uint32_t* s
                                 const double* cost, double max_cost, int32_t* column_of, void* scratch) {
   osmo::lap_sparse(rows, columns, start, column, cost, max_cost, column_of, scratch);
 }
-extern "C" float osmo_foreground_under(const osmo::Eye* eye, double x1, double y1, double x2, double y2) {
-  return osmo::foreground_under(eye, x1, y1, x2, y2);
+extern "C" float osmo_foreground_under(const osmo::Extractor* extractor, double x1, double y1, double x2, double y2) {
+  return osmo::foreground_under(extractor, x1, y1, x2, y2);
 }
-extern "C" void osmo_camera_motion(const osmo::Eye* eye, double* out) { osmo::camera_motion(eye, out); }
+extern "C" void osmo_camera_motion(const osmo::Extractor* extractor, double* out) { osmo::camera_motion(extractor, out); }
 
 namespace osmo::library {
 namespace {
@@ -23,22 +23,10 @@ void check_number(const char* name, double value, double least, double most) {
   require(value >= least && value <= most, "`", name, "` is ", value, "; pass a number from ", least, " to ", most);
 }
 
-bool has_range(const osmo_config& config) { return !std::isnan(config.score_low) || !std::isnan(config.score_high); }
-double score_low(const osmo_config& config) { return has_range(config) ? config.score_low : 0; }
-double score_span(const osmo_config& config) { return has_range(config) ? config.score_high - config.score_low : 1; }
+double score_low(const osmo_config& config) { return std::isnan(config.score_low) ? 0 : config.score_low; }
+double score_span(const osmo_config& c) { return std::isnan(c.score_low) && std::isnan(c.score_high) ? 1 : c.score_high - c.score_low; }
 
-const osmo_config& checked(double fps, const osmo_config& config) {
-  check_number("fps", fps, state::kLeastFps, state::kMostFps);
-  check_number("max_lost_s", config.max_lost_s, 0, state::kLongestLostS);
-  check_number("max_hidden_s", config.max_hidden_s, 0, state::kLongestLostS);
-  check_number("start_score", config.start_score, 0, 1);
-  check_number("keep_score", config.keep_score, 0, 1);
-  require(score_span(config) > 1e-300 && std::isfinite(score_span(config)), "`score_low` and `score_high` are ",
-          config.score_low, " and ", config.score_high, "; pass finite numbers, the first below the second, or NaN for both");
-  return config;
-}
-
-Eye eye_for(double fps, const osmo_config& config, const Scene* scene) {
+Extractor extractor_for(double fps, const osmo_config& config, const Scene* scene) {
   const auto score = [&](double share) { return share ? score_low(config) + share * score_span(config) : -INFINITY; };
   return {1 / fps, score(std::min(config.keep_score, config.start_score)), score(config.start_score),
           scene && !scene->whitening.empty() ? scene->whitening.data() : nullptr};
@@ -47,24 +35,21 @@ Eye eye_for(double fps, const osmo_config& config, const Scene* scene) {
 }  // namespace
 
 Tracker::Tracker(double fps, const osmo_config& config, std::shared_ptr<const Scene> scene)
-    : fps_(fps), config_(checked(fps, config)), scene_(std::move(scene)), eye_(eye_for(fps, config, scene_.get())),
+    : fps_(fps), config_(config), scene_(std::move(scene)), extractor_(extractor_for(fps, config, scene_.get())),
       buffer_(sizeof(state::Head) / sizeof(Line)) {
   auto& settings = (new (bytes()) state::Head)->settings;
-  settings.frame_s = 1 / fps;
-  settings.max_lost_s = std::max(config.max_lost_s, 1.5 / fps);
-  settings.max_hidden_s = std::max(config.max_hidden_s, settings.max_lost_s);
-  settings.start_score = config.start_score;
-  settings.keep_score = std::min(config.keep_score, config.start_score);
-  settings.score_low = score_low(config), settings.score_gain = 1 / score_span(config);
-  settings.scale_known = has_range(config);
+  settings.fps = fps, settings.max_lost_s = config.max_lost_s, settings.max_hidden_s = config.max_hidden_s;
+  settings.start_score = config.start_score, settings.keep_score = config.keep_score;
+  settings.score_low = config.score_low, settings.score_high = config.score_high;
+  state::check_each(settings, check_number);
+  require(score_span(config) > 1e-300 && std::isfinite(score_span(config)), "`score_low` and `score_high` are ",
+          config.score_low, " and ", config.score_high, "; pass finite numbers, the first below the second, or NaN for both");
   settings.attraction = config.attraction, settings.predict_hidden = config.predict_hidden;
   settings.size_filter = config.size_filter;
-  head().progress.clock_s = NAN;
   static_assert(sizeof head().networks == sizeof state::kNetworks && sizeof head().tuning == sizeof state::kTuning);
   std::copy(std::begin(state::kNetworks), std::end(state::kNetworks), head().networks);
   std::memcpy(static_cast<void*>(&head().tuning), state::kTuning, sizeof state::kTuning);
-  resize(state::kFirstCapacity, 0, maps_);
-  if (scene_) use_picture(scene_->size);
+  lay_out(0, 0, 0, picture_ = scene_ ? scene_->size : Size{});
 }
 
 void Tracker::reset() {
@@ -75,29 +60,25 @@ void Tracker::reset() {
 
 void Tracker::use_picture(Size picture) {
   if (picture == picture_) return;
-  Maps maps = scene_->maps(picture);
-  resize(head().settings.capacity, head().settings.look_width, maps);
-  maps_ = std::move(maps), picture_ = picture;
+  const Size size = scene_->size;
+  require(std::abs(1.0 * size.width * picture.height / size.height / picture.width - 1) <= state::kSameShape,
+          "the scene is of ", size.width, "x", size.height, " pictures, and these are ", picture.width, "x", picture.height,
+          ", another shape; learn a scene from this camera");
+  lay_out(0, 0, 0, picture);
+  picture_ = picture;
 }
 
-// Looks of another width start empty. `maps_` must then be made the same as `maps`.
-void Tracker::resize(int64_t slots, int64_t look_width, const Maps& maps) {
-  const int64_t capacity = (slots + state::kSpareSlots - 1) / state::kSpareSlots * state::kSpareSlots;
-  const int64_t maps_at = sizeof(state::Head) + capacity * state::kSlotBytes, tracks = head().progress.tracks;
-  const int64_t looks_at = maps_at + sizeof(int32_t) * maps.tables.size();
-  std::vector<Line> buffer((looks_at + sizeof(float) * looks_in(capacity) * look_width) / sizeof(Line) + 1);
-  out_.resize(capacity), foreground_.reserve(capacity), seen_.reserve(look_width ? capacity * kLookWidth : 0);
-
-  char* to = reinterpret_cast<char*>(buffer.data());
-  std::memcpy(to, bytes(), sizeof(state::Head) + tracks * sizeof(state::Track));
-  std::copy_n(memories(), tracks, reinterpret_cast<state::Memory*>(to + sizeof(state::Head) + capacity * state::kMemoriesAt));
-  std::copy(maps.tables.begin(), maps.tables.end(), reinterpret_cast<int32_t*>(to + maps_at));
-  if (look_width == head().settings.look_width)
-    std::copy_n(looks(), looks_in(tracks) * look_width, reinterpret_cast<float*>(to + looks_at));
+void Tracker::lay_out(int64_t slots, int64_t detections, int64_t descriptor_width, Size picture) {
+  const bool ignores = scene_ && !scene_->ignore.empty();
+  const Size masks = scene_ ? scene_->size : Size{};
+  head().wish = {slots, detections, descriptor_width, picture.width, picture.height, masks.width, masks.height, 1 + ignores};
+  std::vector<Line> buffer(osmo_lay_out_Baseline(bytes(), nullptr, 0, nullptr, nullptr) / sizeof(Line) + 1);
+  osmo_lay_out_Baseline(bytes(), buffer.data(), buffer.size() * sizeof(Line), scene_ ? scene_->obstacles.data() : nullptr,
+                        ignores ? scene_->ignore.data() : nullptr);
+  const auto& settings = reinterpret_cast<state::Head*>(buffer.data())->settings;
+  out_.resize(settings.capacity), foreground_.reserve(settings.capacity);
+  seen_.reserve(settings.descriptor_width ? settings.capacity * kDescriptorWidth : 0);
   buffer_ = std::move(buffer);
-  auto& settings = head().settings;
-  settings.capacity = capacity, settings.look_width = look_width, settings.map_scale = maps.scale;
-  settings.map_layers = maps.layers, settings.map_rows = maps.rows, settings.map_columns = maps.columns;
 }
 
 void Tracker::check(const osmo_input& input) const {
@@ -115,39 +96,34 @@ void Tracker::check(const osmo_input& input) const {
   }
   if (!input.embeddings) return;
   check_number("embedding_width", input.embedding_width, 2, state::kWidestEmbedding);
-  require(!embedded_ || input.embedding_width == head().settings.look_width, "`embedding_width` is ",
-          input.embedding_width, ", and was ", head().settings.look_width);
+  require(!embedded_ || input.embedding_width == head().settings.descriptor_width, "`embedding_width` is ",
+          input.embedding_width, ", and was ", head().settings.descriptor_width);
 }
 
 void Tracker::show(const osmo_input& input) {
   const osmo_frame& frame = input.frame;
   const bool sees = frame.pixels && config_.colour, embeds = input.embeddings && input.count;
   if (!sees && !embeds) return;
-  if (!embedded_ && (embeds || !head().settings.look_width)) {
-    resize(head().settings.capacity, embeds ? input.embedding_width : kLookWidth, maps_);
-    head().sight.same = {}, head().sight.spread = {}, head().sight.other = {}, head().sight.looks = 0;
-    std::fill_n(memories(), head().progress.tracks, state::Memory{});
-    std::fill_n(looks(), head().settings.look_width, 0.f);
+  if (!embedded_ && (embeds || !head().settings.descriptor_width)) {
+    lay_out(0, 0, embeds ? input.embedding_width : kDescriptorWidth);
     embedded_ = embeds;
   }
   foreground_.assign(input.count, NAN);
   if (sees) {
-    seen_.resize(input.count * kLookWidth);
+    seen_.resize(input.count * kDescriptorWidth);
     const int64_t row_bytes = frame.row_bytes ? frame.row_bytes : frame.width * frame.channels;
-    eye_.look({frame.pixels, frame.height, frame.width, row_bytes, frame.channels, frame.channels > 1, 1.0}, input.count,
+    extractor_.extract({frame.pixels, frame.height, frame.width, row_bytes, frame.channels, frame.channels > 1, 1.0}, input.count,
               input.boxes, input.columns, seen_.data(), foreground_.data());
   }
-  const int64_t width = embedded_ && !embeds ? 0 : head().settings.look_width;
+  const int64_t width = embedded_ && !embeds ? 0 : head().settings.descriptor_width;
   compiled_.show(bytes(), embeds ? input.embeddings : seen_.data(), input.count, width, foreground_.data(),
-                 sees ? &eye_ : nullptr);
+                 sees ? &extractor_ : nullptr);
 }
 
 osmo_output Tracker::update(const osmo_input& input) {
   check(input);
   if (input.frame.pixels && scene_ && scene_->whole_picture) use_picture({input.frame.width, input.frame.height});
-  const int64_t tracks = head().progress.tracks;
-  if (tracks + input.count + state::kSpareSlots > head().settings.capacity)
-    resize(3 * (std::max(tracks, input.count) + input.count) / 2 + state::kFirstCapacity, head().settings.look_width, maps_);
+  if (head().progress.tracks + input.count + state::kSpareSlots > head().settings.capacity) lay_out(0, input.count, 0);
   show(input);
   int64_t written;
   const int64_t status = compiled_.step(bytes(), input.boxes, input.count, input.count ? input.columns : 5,

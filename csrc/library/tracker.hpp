@@ -1,4 +1,4 @@
-// The memory that the compiled step works in. osmo_fast/engine.py and sight.py do the same for Python.
+// The memory that the compiled step works in. osmo_fast/online/layout.py arranges it.
 #pragma once
 
 #include "osmo/colour.hpp"
@@ -25,7 +25,7 @@ class Tracker {
   void check(const osmo_input& input) const;
   void show(const osmo_input& input);
   void use_picture(Size picture);
-  void resize(int64_t slots, int64_t look_width, const Maps& maps);
+  void lay_out(int64_t slots, int64_t detections, int64_t descriptor_width, Size picture = {});
   const char* warning(int64_t status);
   template <class Visit>
   void for_each_saved(Visit visit);
@@ -34,16 +34,15 @@ class Tracker {
   state::Head& head() const { return *reinterpret_cast<state::Head*>(bytes()); }
   char* region(int64_t offset) const { return bytes() + sizeof(state::Head) + head().settings.capacity * offset; }
   state::Memory* memories() const { return reinterpret_cast<state::Memory*>(region(state::kMemoriesAt)); }
-  float* looks() const { return reinterpret_cast<float*>(region(state::kSlotBytes)) + maps_.tables.size(); }
-  int64_t looks_in(int64_t slots) const { return 1 + (state::kGiven + 1) * slots; }
+  float* descriptors() const { return reinterpret_cast<float*>(bytes() + head().settings.descriptors_at); }
+  int64_t descriptors_in(int64_t slots) const { return 1 + (state::kGiven + 1) * slots; }
 
   double fps_;
   osmo_config config_;
   std::shared_ptr<const Scene> scene_;
   Compiled compiled_ = widest_step();
-  Eye eye_;
+  Extractor extractor_;
   Size picture_;
-  Maps maps_;
   bool embedded_ = false;
   std::vector<Line> buffer_;
   std::vector<osmo_track> out_;

@@ -80,8 +80,8 @@ class Canvas {
         beside += sum(marked_, p.foot - up * h, nearest(p.x + side - 0.15f * w), nearest(p.x + side + 0.15f * w));
     const float per_pixel = 1.f / std::max(area, 1);
     p.own = free * per_pixel;
-    const float misfit = (kBeyondEnds * beyond / 2 + kBeside * beside) / w, odd = p.scale - 1;
-    p.worth = (p.own + kMarked * marked * per_pixel - misfit - kPrice) * p.scale * p.scale - kOddScale * odd * odd;
+    const float mahalanobis = (kBeyondEnds * beyond / 2 + kBeside * beside) / w, odd = p.scale - 1;
+    p.worth = (p.own + kMarked * marked * per_pixel - mahalanobis - kPrice) * p.scale * p.scale - kOddScale * odd * odd;
     return p;
   }
 

@@ -1,12 +1,13 @@
 // osmo_fast._core: the Python face of csrc.
 #include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <algorithm>
 #include <limits>
 #include <string>
 #include <vector>
 
+#include "../files/arrays.hpp"
 #include "arrays.hpp"
 #include "osmo/cuda.hpp"
 #include "osmo/lap.hpp"
@@ -52,6 +53,19 @@ py::array_t<int32_t> assign_batch(const py::object& given, double max_cost, int3
   return column_of;
 }
 
+py::bytes pack(const std::vector<std::tuple<std::string, std::string, std::vector<uint64_t>, std::string>>& given) {
+  osmo::Arrays arrays;
+  for (const auto& [key, type, shape, bytes] : given) arrays.all.push_back({key, type, shape, bytes});
+  return arrays.pack();
+}
+
+py::list unpack(const std::string& data, const std::string& name) {
+  py::list found;
+  const osmo::Arrays arrays = osmo::Arrays::unpack(data, name, osmo::kScene);
+  for (const auto& [key, type, shape, bytes] : arrays.all) found.append(py::make_tuple(key, type, shape, py::bytes(bytes)));
+  return found;
+}
+
 constexpr const char* kAssignDoc = R"(Pair rows with columns at the least total cost.
 
 Args:
@@ -77,7 +91,7 @@ PYBIND11_MODULE(_core, module) {
              kAssignDoc);
   module.def("assign_batch", &assign_batch);
   module.def("cuda_problem", &osmo::cuda::problem);
-  module.attr("LAP_DENSE_ADDRESS") = reinterpret_cast<uintptr_t>(&osmo::try_lap_dense);
+  module.def("pack", &pack).def("unpack", &unpack).attr("MAGIC") = py::bytes(osmo::kMagic, sizeof osmo::kMagic);
   module.attr("LAP_SPARSE_ADDRESS") = reinterpret_cast<uintptr_t>(&osmo::lap_sparse);
   module.attr("LAP_SPARSE_BYTES_PER_COLUMN") = osmo::kSparseBytesPerColumn;
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from osmo_fast.devices import check_gpu
+from osmo_fast.native.devices import check_gpu
 
 NAMES = ("none", "color", "network")
 TRAINING_STEPS = 300  # in each stage

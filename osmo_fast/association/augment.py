@@ -3,27 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Floats, Ints
 from osmo_fast.association import faults
 from osmo_fast.association.camera import area, cropped, random_motion
-from osmo_fast.association.clips import (
-    BOX,
-    CORNER,
-    FRAME,
-    HEIGHT,
-    ID,
-    LEAST_SCORE,
-    LEFT,
-    SCORE,
-    SIZE,
-    TOP,
-    WIDTH,
-    Clip,
-    assembled,
-    shortened,
-    with_true_ids,
-)
+from osmo_fast.association.clips import LEAST_SCORE, Clip, assembled, shortened, with_true_ids
 from osmo_fast.association.randomness import chance, log_uniform
+from osmo_fast.rows import BOX, CORNER, FRAME, HEIGHT, ID, LEFT, SCORE, SIZE, TOP, WIDTH, Floats, Ints
 
 FRAMES, MOST_DETECTIONS = 300, 6000
 LEAST_FPS = 1.5

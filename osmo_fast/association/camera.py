@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Floats
-from osmo_fast.association.clips import CORNER, FRAME, HEIGHT, SIZE, WIDTH
 from osmo_fast.association.randomness import chance, drift, eased, held, log_uniform
+from osmo_fast.rows import CORNER, FRAME, HEIGHT, SIZE, WIDTH, Floats
 
 NEAR_PLANE_M = 0.7
 

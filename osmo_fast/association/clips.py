@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Ints
 from osmo_fast.metrics.overlaps import MATCH_IOU, Overlaps, find_overlaps, in_strips
 from osmo_fast.native.pairing import best_matching
+from osmo_fast.rows import BOX, CLASS, FRAME, ID, Floats, Ints
 
-FRAME, ID, LEFT, TOP, WIDTH, HEIGHT, SCORE, CLASS = range(8)
-BOX, CORNER, SIZE = slice(LEFT, SCORE), slice(LEFT, WIDTH), slice(WIDTH, SCORE)
-FALSE_ID, NO_CLASS = 0, -1
+FALSE_ID = 0
 SCORED, DISTRACTOR = 1, 8  # the truth's classes, as MOT17 numbers them
 LOOSE_IOU = 0.3  # a box this poor still shows an object that has no better one
 LEAST_SCORE = 0.1

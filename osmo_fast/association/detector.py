@@ -3,23 +3,12 @@
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Floats, Ints
 from osmo_fast.association import faults
 from osmo_fast.association.camera import area
-from osmo_fast.association.clips import (
-    BOX,
-    CLASS,
-    CORNER,
-    FALSE_ID,
-    FRAME,
-    ID,
-    LEAST_SCORE,
-    NO_CLASS,
-    SCORE,
-    SIZE,
-)
+from osmo_fast.association.clips import FALSE_ID, LEAST_SCORE
 from osmo_fast.association.occlusion import uncovered
 from osmo_fast.association.randomness import chance, log_uniform
+from osmo_fast.rows import BOX, CLASS, CORNER, FRAME, ID, NO_CLASS, SCORE, SIZE, Floats, Ints
 
 LEAST_VISIBLE = 0.15  # no detector finds a smaller share of an object
 

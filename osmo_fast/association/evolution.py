@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
+from osmo_fast.rows import Floats
 
 SPREAD = 0.35  # of a trial, as a factor's logarithm
 TRIALS = 3  # pairs of opposite ones, on each clip

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Flags, Floats, Ints
-from osmo_fast.association.clips import CLASS, CORNER, FALSE_ID, FRAME, ID, LEAST_SCORE, SCORE, SIZE
+from osmo_fast.association.clips import FALSE_ID, LEAST_SCORE
 from osmo_fast.association.randomness import chance, drift, held, log_uniform
+from osmo_fast.rows import BOTTOM_RIGHT, CLASS, CORNER, FRAME, ID, SCORE, SIZE, TOP_LEFT, Flags, Floats, Ints
 
 CLASSES = 5
 PROCESSES = 32  # objects whose ids differ by this many share a random process
@@ -31,8 +31,8 @@ def object_held(rng: Generator, rows: Floats, duration: float) -> Floats:
 def displaced(rows: Floats, error: Floats) -> Floats:
     """Move the four edges of each box by `error` (N, 4), in shares of its size."""
     rows, error = rows.copy(), np.clip(error, -0.4, 0.4)
-    rows[:, CORNER] += error[:, :2] * rows[:, SIZE]
-    rows[:, SIZE] *= 1 + error[:, 2:] - error[:, :2]
+    rows[:, CORNER] += error[:, TOP_LEFT] * rows[:, SIZE]
+    rows[:, SIZE] *= 1 + error[:, BOTTOM_RIGHT] - error[:, TOP_LEFT]
     return rows
 
 

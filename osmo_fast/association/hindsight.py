@@ -6,27 +6,27 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Floats, Ints, Singles
-from osmo_fast.association.clips import CLASS, FRAME, ID, SCORED, Clip
+from osmo_fast.association.clips import SCORED, Clip
 from osmo_fast.association.occlusion import with_scene
 from osmo_fast.association.others import tracked_by_another
 from osmo_fast.association.randomness import chance
 from osmo_fast.association.teacher import UNKNOWN, Samples, centred, scores_of
 from osmo_fast.association.tuning import by_hand
 from osmo_fast.config import DEFAULTS
-from osmo_fast.engine import Engine
+from osmo_fast.io.recording import Recording
 from osmo_fast.native.jit import compiled
 from osmo_fast.offline.boxes import TRACE_BOXES
 from osmo_fast.offline.features import BOXING, INPUTS, LINKING, NAMES
 from osmo_fast.offline.model import NETWORK_SIZE, TUNING, OfflineModel
-from osmo_fast.offline.passes import consult, settle
+from osmo_fast.offline.passes import run_passes, settle
 from osmo_fast.offline.rows import NONE, Rows
 from osmo_fast.online.boxes import iou
+from osmo_fast.online.engine import Engine
 from osmo_fast.online.model import Model
-from osmo_fast.recording import Recording
+from osmo_fast.rows import CLASS, FRAME, ID, INDEX, Floats, Ints, Singles
 
 # Where training starts.
-FIRST = {"cut_odds": 1, "clear_margin": 3, "smooth_doubt": 10, "smooth_distrust": 0.5, "link_odds": 0.8}
+FIRST = {"cut_odds": 1, "clear_margin": 3, "smooth_shortfall": 10, "smooth_distrust": 0.5, "link_odds": 0.8}
 FIRST |= {"adopt_iou": 0.65, "unanimous_odds": 0.5, "given_odds": 0.5, "keep_odds": 0, "brief_odds": -1.5}
 FIRST |= {"faint_odds": 1.2, "fill_odds": 1, "extend_odds": 0.7}
 REPAIRED, WITH_SCENE = 0.35, 0.22  # shares of the clips
@@ -37,7 +37,7 @@ ALIKE = 0.3  # the overlap from which a box should be like the true one
 
 
 def untrained() -> OfflineModel:
-    """It makes the links that most opinions made."""
+    """It makes the links that most passes made."""
     votes = dict.fromkeys(("same_id.forward", "same_id.backward", "same_id.given"), 3.0)
     networks = by_hand(NAMES[LINKING], NETWORK_SIZE, -3, votes), by_hand([], NETWORK_SIZE, 1, {})
     return OfflineModel(np.array(networks), np.array([FIRST[name] for name in TUNING.names or ()], float))
@@ -50,16 +50,16 @@ class OfflinePupil:
         table = tracked[0] if tracked else clip.detections
         self.shows: Ints = tracked[1] if tracked else table[:, ID].astype(np.int64)
         self.clip, self.rng = clip, rng
-        self.recording = Recording(table, clip.fps, DEFAULTS, refines=bool(tracked), warns=False)
+        self.recording = Recording(table, clip.fps, DEFAULTS, refines=bool(tracked))
         new_engine = partial(Engine, clip.fps, DEFAULTS, scene, refines=bool(tracked), model=online)
-        self.opinions = consult(self.recording, new_engine, None)
+        self.passes = run_passes(self.recording, new_engine, None)
 
     def scores(self, model: OfflineModel) -> dict[str, float]:
-        return scores_of(self.clip, settle(self.recording, self.opinions, model=model))
+        return scores_of(self.clip, settle(self.recording, self.passes, model=model))
 
     def lessons(self, model: OfflineModel) -> list[Samples]:
         log: list[Any] = []
-        settle(self.recording, self.opinions, model=model, log=log)
+        settle(self.recording, self.passes, model=model, log=log)
         if not log:
             nothing: Any = partial(np.empty, dtype=np.float32)
             return [
@@ -81,7 +81,7 @@ class OfflinePupil:
         result, trace = result[order], trace[order]
         place = np.full((int(max(result[:, FRAME].max(), truth[-1, FRAME])) + 1, int(truth[:, ID].max()) + 1), NONE)
         place[truth[:, FRAME].astype(int), truth[:, ID].astype(int)] = np.arange(len(truth))
-        shows = np.append(self.shows, 0)[result[:, 8].astype(int)]
+        shows = np.append(self.shows, 0)[result[:, INDEX].astype(int)]
         answers, ways = _judge_boxes(result, trace[:, TRACE_BOXES:], shows, truth, place, NEAR_S * self.clip.fps)
         asked = answers != UNKNOWN
         return Samples(trace[asked, : INPUTS[BOXING]], answers[asked], ways[asked])
@@ -103,10 +103,10 @@ def _objects(ends: Ints, inward: Ints, times: Floats, shows: Ints) -> Ints:
 
 @compiled
 def _object_beside(result: Floats, shows: Ints, n: int, direction: int, near_frames: float) -> int:
-    """That of the chain's next detection in this direction, or of one soon after."""
+    """That of the trajectory's next detection in this direction, or of one soon after."""
     m = n
     while 0 <= m < len(result) and result[m, ID] == result[n, ID]:
-        if shows[m] or (result[m, 8] >= 0 and abs(m - n) > near_frames):
+        if shows[m] or (result[m, INDEX] >= 0 and abs(m - n) > near_frames):
             return int(shows[m])
         m += direction
     return 0
@@ -116,9 +116,9 @@ def _object_beside(result: Floats, shows: Ints, n: int, direction: int, near_fra
 def _judge_boxes(
     result: Floats, boxes: Singles, shows: Ints, truth: Floats, place: Ints, near_frames: float
 ) -> tuple[Singles, Singles]:
-    """A box is as right as it overlaps its chain's object, unless another chain has that object's detection.
+    """A box is as right as it overlaps its trajectory's object, unless another trajectory has that object's detection.
 
-    `result` is in order of chain, and `place` holds the row of `truth` for each frame and object.
+    `result` is in order of trajectory, and `place` holds the row of `truth` for each frame and object.
     """
     answers, ways = np.zeros(len(result), np.float32), np.zeros((len(result), 5, 4), np.float32)
     holder = np.full(place.shape, NONE)

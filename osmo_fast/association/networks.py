@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from osmo_fast.arrays import Singles
 from osmo_fast.association.teacher import Samples
 from osmo_fast.native.vectors import WIDE
+from osmo_fast.rows import Singles
 
 BATCH, RATE = 1024, 0.01
 FOOTAGE_BLUR = 0.4  # noise on the footage's features, in deviations: exact, they would name the sequence
@@ -26,7 +26,7 @@ def fitted(names: list[str], samples: Samples, steps: int, seed: int, fitting: F
     inputs, answers, ways = map(torch.from_numpy, samples)
     mean, spread = inputs.mean(0), inputs.std(0) + 0.05
     inputs = (inputs - mean) / spread
-    blurred = [n for n, name in enumerate(names) if name.startswith("footage")]
+    blurred = [n for n, name in enumerate(names) if name.startswith("running")]
     outputs, blends = 1 + 4 * (ways.shape[1] - 2), bool(ways.any())
     linears = nn.Linear(inputs.shape[1], 2 * WIDE), nn.Linear(2 * WIDE, WIDE), nn.Linear(WIDE, outputs)
     nn.init.ones_(linears[2].bias[1:])

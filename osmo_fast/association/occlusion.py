@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Floats, Ints
 from osmo_fast.association.camera import area
-from osmo_fast.association.clips import BOX, CLASS, CORNER, DISTRACTOR, SIZE, Clip, assembled, overlapping
+from osmo_fast.association.clips import DISTRACTOR, Clip, assembled, overlapping
 from osmo_fast.association.randomness import chance, log_uniform
+from osmo_fast.rows import BOX, CLASS, CORNER, SIZE, WH, XY, Floats, Ints
 from osmo_fast.scene.model import Scene
 
 LARGEST_PICTURE_PX = 2500
@@ -39,12 +39,12 @@ def with_scene(rng: Generator, clip: Clip) -> tuple[Clip, Scene | None]:
     """Stand known obstacles in a clip. The detector misses what they hide, and that truth is not scored."""
     picture = (clip.truth[:, CORNER] + clip.truth[:, SIZE]).max(axis=0).clip(16, LARGEST_PICTURE_PX)
     covers, least = random_obstacles(rng, clip.truth, picture), rng.uniform(0.25, 0.6)
-    covers[:, 2:] += covers[:, :2]
+    covers[:, WH] += covers[:, XY]
     covers = covers.clip(0, np.tile(picture, 2)).astype(int)
     mask, truth = np.zeros(picture[::-1].astype(int), bool), clip.truth.copy()
     for left, top, right, bottom in covers:
         mask[top:bottom, left:right] = True
-    covers[:, 2:] -= covers[:, :2]
+    covers[:, WH] -= covers[:, XY]
     cut, visible = behind_obstacles(clip.detections, covers)
     truth[behind_obstacles(truth, covers)[1] < least, CLASS] = DISTRACTOR
     hidden = assembled(clip.name, clip.fps, (cut if chance(rng, 0.4) else clip.detections)[visible > least], truth)
@@ -66,7 +66,7 @@ def behind_others(rows: Floats, depth: Floats) -> tuple[Floats, Ints]:
 def uncovered(rows: Floats, covers_ltwh: Floats) -> tuple[Floats, Floats]:
     """Shrink boxes to what shows beside a cover. Also returns the share of each that shows."""
     near, far, size = rows[:, CORNER], rows[:, CORNER] + rows[:, SIZE], rows[:, SIZE]
-    start, end = np.clip(covers_ltwh[:, :2], near, far), np.clip(covers_ltwh[:, :2] + covers_ltwh[:, 2:], near, far)
+    start, end = np.clip(covers_ltwh[:, XY], near, far), np.clip(covers_ltwh[:, XY] + covers_ltwh[:, WH], near, far)
     covered = (end - start) / size
     cuts = (covered[:, ::-1] > SPANNED) & (covered < 0.99)
     near, far = np.where(cuts & (start <= near), end, near), np.where(cuts & (end >= far), start, far)

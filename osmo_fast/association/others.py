@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Floats, Ints
-from osmo_fast.association.clips import BOX, FALSE_ID, FRAME, ID, SCORE, Clip, with_true_ids
+from osmo_fast.association.clips import FALSE_ID, Clip, with_true_ids
 from osmo_fast.association.randomness import chance, log_uniform
 from osmo_fast.association.tuning import by_hand, untrained
 from osmo_fast.config import Config
-from osmo_fast.engine import Engine
+from osmo_fast.online.engine import Engine
 from osmo_fast.online.model import NETWORK_SIZE, Model
+from osmo_fast.rows import BOX, FRAME, ID, INDEX, SCORE, Floats, Ints
 
 PLAIN, KNOWING = 0.75, 0.1  # shares. The rest is the product's own step.
 
@@ -31,15 +31,15 @@ def tracked_by_another(clip: Clip, online: Model, rng: Generator) -> tuple[Float
         attraction=not plain,
         predict_hidden=not plain,
     )
-    tracks = Engine(clip.fps, config, model=_plain(rng) if plain else online).run(clip.detections, np.empty(0), 0)[0]
+    tracks = Engine(clip.fps, config, model=_plain(rng) if plain else online).run(clip.detections)
     if chance(rng, 0.3):  # it reports a track only once it has followed it for a few frames in a row
         keys = tracks[:, ID] * (tracks[:, FRAME].max(initial=0) + 3) + tracks[:, FRAME]
         tracks = tracks[np.isin(keys - 1, keys) & np.isin(keys - 2, keys)]
     if not len(tracks):
         return None
-    table, seen = tracks[:, :8].copy(), np.flatnonzero(tracks[:, 8] >= 0)
+    table, seen = tracks[:, :INDEX].copy(), np.flatnonzero(tracks[:, INDEX] >= 0)
     if chance(rng, 0.5):
-        table[seen, BOX] = clip.detections[tracks[seen, 8].astype(int), BOX]
+        table[seen, BOX] = clip.detections[tracks[seen, INDEX].astype(int), BOX]
     if chance(rng, 0.3):
         table = _interpolated(table)
     if chance(rng, 0.3):

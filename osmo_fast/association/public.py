@@ -5,27 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
 from osmo_fast.association.clips import (
-    BOX,
-    CLASS,
     DISTRACTOR,
     FALSE_ID,
-    FRAME,
-    ID,
     LEAST_SCORE,
-    NO_CLASS,
-    SCORE,
     SCORED,
-    SIZE,
     Clip,
     assembled,
     truth_table,
     with_true_ids,
 )
 from osmo_fast.io.mot import read_mot
+from osmo_fast.io.score_scale import fit_score_range
 from osmo_fast.io.sequence import find_fps
-from osmo_fast.score_scale import fit_score_range
+from osmo_fast.rows import BOX, CLASS, FRAME, ID, NO_CLASS, SCORE, SIZE, Floats
 
 PEDESTRIAN, DISTRACTOR_CLASSES = 1, (2, 7, 8, 12)  # MOT17's
 START_SCORE = 0.5

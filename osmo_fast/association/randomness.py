@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Flags, Floats
+from osmo_fast.rows import Flags, Floats
 
 Shape = tuple[int, ...]
 SPLINE_STD = 0.692  # of a cubic B-spline on standard normal knots

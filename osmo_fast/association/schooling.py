@@ -9,16 +9,16 @@ from multiprocessing.pool import Pool
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
 from osmo_fast.association import evolution, hindsight, teacher, tuning
 from osmo_fast.association.augment import augmented
 from osmo_fast.association.clips import Clip
 from osmo_fast.association.networks import Fitting, fitted
 from osmo_fast.association.simulation import KINDS, simulated
 from osmo_fast.association.teacher import Pupil, Samples
+from osmo_fast.notices import progress
 from osmo_fast.offline.model import OfflineModel
 from osmo_fast.online.model import Model
-from osmo_fast.progress import progress
+from osmo_fast.rows import Floats
 
 SIMULATED, SIMULATED_IN_TUNING = 0.45, 0.25  # shares of the clips
 REMEMBERED_ROUNDS = 3

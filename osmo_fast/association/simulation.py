@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.random import Generator
 
-from osmo_fast.arrays import Floats
 from osmo_fast.association.camera import area, cropped, random_motion
-from osmo_fast.association.clips import BOX, FRAME, ID, SIZE, Clip, assembled, shortened, truth_table
+from osmo_fast.association.clips import Clip, assembled, shortened, truth_table
 from osmo_fast.association.detector import detected
 from osmo_fast.association.occlusion import behind_obstacles, behind_others, random_obstacles
 from osmo_fast.association.randomness import chance, log_uniform
 from osmo_fast.association.worlds import WORLDS, Setting, World
+from osmo_fast.rows import BOX, FRAME, ID, SIZE, WH, XY, Floats
 
 KINDS = tuple(WORLDS)
 LEAST_DETECTIONS, MOST_DETECTIONS = 20, 5000
@@ -74,7 +74,7 @@ def _filmed(rng: Generator, kind: str, setting: Setting, world: World) -> Clip |
 
 def _rows(world: World, picture: Floats) -> tuple[Floats, Floats]:
     """List the objects in or near the picture as detections of score 1. Also returns their depths."""
-    near, size = world.boxes[..., :2], world.boxes[..., 2:]
+    near, size = world.boxes[..., XY], world.boxes[..., WH]
     around = (size >= LEAST_SIDE_PX) & (near < 1.5 * picture) & (near + size > -0.5 * picture)
     present = around[..., 0] & around[..., 1]
     frames, slots = np.nonzero(present)

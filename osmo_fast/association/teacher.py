@@ -4,31 +4,34 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Ints, Records, Singles
-from osmo_fast.association.clips import (
-    CLASS,
-    DISTRACTOR,
-    FRAME,
-    HEIGHT,
-    ID,
-    LEFT,
-    SCORE,
-    SCORED,
-    TOP,
-    WIDTH,
-    Clip,
-)
+from osmo_fast.association.clips import DISTRACTOR, SCORED, Clip
 from osmo_fast.config import DEFAULTS
-from osmo_fast.engine import Engine
 from osmo_fast.metrics.evaluate import evaluate
 from osmo_fast.native.jit import compiled, kernel
 from osmo_fast.native.vectors import Vector, load4, vector
 from osmo_fast.online import features
 from osmo_fast.online.boxes import iou
+from osmo_fast.online.engine import Engine
 from osmo_fast.online.features import INPUTS, LINKING, MATCHING
 from osmo_fast.online.model import Model
 from osmo_fast.online.score import TRACE_BOX, TRACE_NETWORK, TRACE_OTHER, TRACE_SERIAL, TRACE_WIDTH
 from osmo_fast.online.step import step
+from osmo_fast.rows import (
+    BOTTOM_RIGHT,
+    CLASS,
+    FRAME,
+    HEIGHT,
+    ID,
+    LEFT,
+    SCORE,
+    TOP,
+    TOP_LEFT,
+    WIDTH,
+    Floats,
+    Ints,
+    Records,
+    Singles,
+)
 
 MOST_TRACED = 60_000  # rows for a clip
 LOYALTY_S, MOST_LOYALTY = 0.3, 6.0  # a track is its object's until it has followed another for this long, or so often
@@ -59,9 +62,7 @@ class OnlinePupil:
         return lessons(self.clip, model)
 
     def scores(self, model: Model) -> dict[str, float]:
-        return scores_of(
-            self.clip, Engine(self.clip.fps, DEFAULTS, model=model).run(self.clip.detections, np.empty(0), 0)[0]
-        )
+        return scores_of(self.clip, Engine(self.clip.fps, DEFAULTS, model=model).run(self.clip.detections))
 
 
 def scores_of(clip: Clip, tracks: Floats) -> dict[str, float]:
@@ -74,7 +75,7 @@ def lessons(clip: Clip, model: Model) -> list[Samples]:
     engine.trace_into(trace)
     given, frames = clip.detections, np.arange(1, clip.detections[-1, FRAME] + 2)
     rows = given[:, [LEFT, TOP, WIDTH, HEIGHT, SCORE, CLASS]].copy()
-    rows[:, 2:4] += rows[:, :2]
+    rows[:, BOTTOM_RIGHT] += rows[:, TOP_LEFT]
     starts, tracks, traced = np.searchsorted(given[:, FRAME], frames), [], [0]
     for first, end in zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True):
         while engine.make_room(step()(engine.buffer, rows[first:end], np.nan, engine.out)[1], end - first, "a clip"):
@@ -153,7 +154,7 @@ def _answer(
     serials = 2 + max([0] + [track.serial for track in log] + [int(serial) for serial in trace[:, TRACE_SERIAL]])
     objects = 1 + int(truth[:, ID].max())
     own, lead, confirmed = np.zeros(serials, np.int64), np.zeros(serials), np.zeros(serials, np.bool_)
-    owner, unseen_s = np.zeros(objects, np.int64), np.full(objects, np.inf)
+    owner, time_since_update = np.zeros(objects, np.int64), np.full(objects, np.inf)
     answers, place = np.full(len(trace), UNKNOWN, np.float32), np.zeros(serials, np.int64)
     ids, ways = given[:, ID].astype(np.int64), np.zeros((len(trace), 3, 4), np.float32)
     taken = np.zeros(serials, np.int64)
@@ -166,24 +167,24 @@ def _answer(
             if trace[n, TRACE_NETWORK] == MATCHING:
                 serial = int(trace[n, TRACE_SERIAL])
                 whose, shown = own[serial], shows[int(trace[n, TRACE_OTHER])]
-                outranked = owner[whose] != serial if confirmed[serial] else unseen_s[whose] < OWNING_S
+                outranked = owner[whose] != serial if confirmed[serial] else time_since_update[whose] < OWNING_S
                 answers[n] = _match_answer(whose, shown, outranked, trace[n, _OVERLAP], (shows == whose).any())
                 if taken[serial] == trace[n, TRACE_OTHER]:
                     detection = given[first[0] + taken[serial]]
                     _find_ways(trace[n, TRACE_BOX:], detection, whose, truth[first[1] : end[1]], ways[n])
         _follow(tracks, shows, own, lead, loyalty)
-        owner[:], unseen_s[:] = 0, np.inf
+        owner[:], time_since_update[:] = 0, np.inf
         for slot, track in enumerate(tracks):
             whose, confirmed[track.serial], place[track.serial] = own[track.serial], track.id > 0, slot
-            if track.id > 0 and track.unseen_s < unseen_s[whose]:
-                owner[whose], unseen_s[whose] = track.serial, track.unseen_s
+            if track.id > 0 and track.time_since_update < time_since_update[whose]:
+                owner[whose], time_since_update[whose] = track.serial, track.time_since_update
         for n in range(first[3], end[3]):
             serial, other = int(trace[n, TRACE_SERIAL]), int(trace[n, TRACE_OTHER])
             if trace[n, TRACE_NETWORK] == LINKING:
                 answers[n] = own[serial] == own[other] if own[serial] or own[other] else UNKNOWN
             elif trace[n, TRACE_NETWORK] != MATCHING and other >= 0:
                 held = owner[shows[other]]
-                answers[n] = shows[other] > 0 and (held == serial or unseen_s[shows[other]] > 0)
+                answers[n] = shows[other] > 0 and (held == serial or time_since_update[shows[other]] > 0)
             elif trace[n, TRACE_NETWORK] != MATCHING:
                 lost = tracks[place[serial] :]
                 answers[n] = (

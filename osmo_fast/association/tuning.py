@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Singles
 from osmo_fast.association.evolution import SPREAD
 from osmo_fast.native.vectors import WIDE
 from osmo_fast.online.model import NETWORK_SIZE, NETWORKS, TUNING, Model
 from osmo_fast.online.network import FIRST_LAYER, LAST_LAYER, SECOND_LAYER
 from osmo_fast.online.records import leaves
+from osmo_fast.rows import Floats, Singles
 
 # Where training starts. Four values are a steady place, a steady size, an agile place and an agile size.
 FIRST: dict[str, Any] = {
     "jolt_noise": (0.5, 0.3, 0.1, 0.1),
     "recoil_noise": (1, 0.3, 0.5, 0.3),
     "least_noise": (0.02, 0.03, 0.01, 0.01),
-    "doubt_noise": (10, 10, 5, 5),
-    "misfit_noise": (0.05, 0.05, 0.05, 0.05),
+    "shortfall_noise": (10, 10, 5, 5),
+    "residual_noise": (0.05, 0.05, 0.05, 0.05),
     "force_noise": (10, 20, 30, 30),  # x, y, width, height
     "judged_noise": (0.5, 0.5, 0.5, 0.5),
     "distrust_noise": (2, 2, 0.5, 0.5),

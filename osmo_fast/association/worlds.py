@@ -11,9 +11,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from osmo_fast.arrays import Floats, Ints
 from osmo_fast.association.camera import Pinhole
 from osmo_fast.association.randomness import chance, drift, eased, held, log_uniform
+from osmo_fast.rows import Floats, Ints
 
 PERSON, BIKE, CAR, LORRY, OTHER = range(5)
 SIZES_M = np.array([[0.45, 0.55, 1.72], [1.8, 0.6, 1.7], [4.4, 1.8, 1.5], [10, 2.5, 3.2]])  # length, width, height

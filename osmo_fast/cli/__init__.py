@@ -11,8 +11,9 @@ from contextlib import contextmanager
 
 from osmo_fast import __version__
 from osmo_fast.cli import batch, demo, learn, refine, render, score, track, train
-from osmo_fast.cli.messages import FAULTS, Parser, describe, quieten_libraries, say
+from osmo_fast.cli.messages import Parser, quieten_libraries, say
 from osmo_fast.cli.settings import add_settings, with_settings
+from osmo_fast.notices import FAULTS, describe
 
 COMMANDS = {
     "track": track,

@@ -7,16 +7,18 @@ from timeit import repeat
 
 import numpy as np
 
-from osmo_fast import detect, evaluate, learn_scene, render, track
+from osmo_fast.api import detect, learn_scene, render, track
 from osmo_fast.cli.messages import as_table
 from osmo_fast.cli.score import headline
 from osmo_fast.config import check_number
 from osmo_fast.io import write_mot
-from osmo_fast.progress import progress
-lazy from osmo_fast.demo import street
+from osmo_fast.metrics import evaluate
+from osmo_fast.notices import progress
+from osmo_fast.rows import FRAME, ID
 lazy from osmo_fast.io.film import filming
 lazy from osmo_fast.io.images import write_image
 lazy from osmo_fast.io.video import Video
+lazy from osmo_fast.rendering import street
 
 EXAMPLES = ["", "--seed 1 -o another-street"]
 SECONDS, STILL_FRAME = 80, 150
@@ -33,12 +35,12 @@ def run(options: Namespace) -> None:
     check_number("--seed", options.seed, 0, 2**32)
     folder, rng = _own_folder(options.output), np.random.default_rng(options.seed)
     video, everyone = folder / "street.mp4", street.walks(SECONDS, rng)
-    truth, frames = street.in_view(everyone), int(everyone[-1, 0])
-    with filming(video, street.SIZE, street.FPS) as add:
+    truth, frames = street.in_view(everyone), int(everyone[-1, FRAME])
+    with filming(video, street.PICTURE, street.FPS) as add:
         for index, frame in enumerate(progress(street.film(everyone, rng), "Drawing", frames)):
             add(frame, index / street.FPS)
     write_mot(folder / "gt.txt", truth)
-    print(f"1. Drew {len(np.unique(truth[:, 1]))} people passing a kiosk and a column, in {frames:,} frames: {video}")
+    print(f"1. Drew {len(np.unique(truth[:, ID]))} people passing a kiosk and a column, in {frames:,} frames: {video}")
 
     detections = detect(video)
     write_mot(folder / "det.txt", detections)
@@ -53,7 +55,7 @@ def run(options: Namespace) -> None:
     frame_s = min(repeat(lambda: track(detections, street.FPS, None, scene, True), number=1, repeat=5)) / frames
     print(f"4. Tracked the boxes online, at {1 / frame_s:,.0f} frames a second.\n")
     lines = (
-        {"": f"{name} the scene", "Ids": len(set(rows[:, 1])), **headline(evaluate(rows, truth))}
+        {"": f"{name} the scene", "Ids": len(set(rows[:, ID])), **headline(evaluate(rows, truth))}
         for name, rows in results.items()
     )
     print(as_table(*lines))

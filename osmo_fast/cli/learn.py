@@ -6,18 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from osmo_fast.cli.options import (
-    add_appearance,
-    add_config,
-    add_detector,
-    add_source,
-    appearance_of,
-    check_paths,
-    recording_of,
-)
+from osmo_fast.cli.options import add_appearance, add_config, add_detector, add_source, job_of
+from osmo_fast.io.output import check_outputs
+from osmo_fast.pipeline.learning import learn_scene
 lazy from osmo_fast.io.images import write_image
-lazy from osmo_fast.learning.learn import learn
-lazy from osmo_fast.learning.picture import draw
+lazy from osmo_fast.scene.learning.picture import draw
 
 EXAMPLES = ["camera.mp4 -o camera.scene --picture steps.png", "det.txt --video camera.mp4 -o camera.scene"]
 
@@ -38,8 +31,11 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
 
-    check_paths(options, [options.obstacles, options.ignore], [options.save_mask, options.picture])
-    lesson = learn(recording_of(options), options.obstacles, options.ignore, appearance_of(options), options.device)
+    job, outputs = job_of(options), [options.output, options.save_mask, options.picture]
+    check_outputs(
+        filter(None, outputs), filter(None, [*job.inputs(), options.obstacles, options.ignore, options.settings])
+    )
+    lesson = learn_scene(job, options.obstacles, options.ignore)
     lesson.scene.save(options.output)
     if options.save_mask:
         write_image(options.save_mask, lesson.scene.obstacles * np.uint8(255))

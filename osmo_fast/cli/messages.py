@@ -1,15 +1,13 @@
 """What the commands say: one line at a time, and never an address, which may hold a password."""
 
 import os
-import re
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from osmo_fast.io.sequence import ADDRESS
+from osmo_fast.notices import one_line
 
-FAULTS = (OSError, ValueError, ImportError, MemoryError)  # the user's to mend. Any other is a bug, with a traceback.
 USAGE_ERROR = 2
 _QUIET = {"OPENCV_LOG_LEVEL": "SILENT", "TRANSFORMERS_VERBOSITY": "error"}
 
@@ -19,23 +17,12 @@ class Parser(ArgumentParser):
         super().__init__(formatter_class=RawDescriptionHelpFormatter, **options)
 
     def error(self, message: str) -> NoReturn:
-        say(f"error: {_plain(message)}; see `{self.prog} --help`")
+        say(f"error: {one_line(message)}; see `{self.prog} --help`")
         self.exit(USAGE_ERROR)
 
 
 def say(message: str) -> None:
-    print(f"osmo: {_plain(message)}", file=sys.stderr)
-
-
-def _plain(message: str) -> str:
-    """An address may have spaces in it, so all that follows its start goes."""
-    return re.sub(rf"\b{ADDRESS.pattern}.*", "an address", " ".join(message.splitlines()), flags=re.IGNORECASE)
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return _plain(str(error) if isinstance(error, FAULTS) and str(error) else repr(error))
+    print(f"osmo: {one_line(message)}", file=sys.stderr)
 
 
 def quieten_libraries() -> None:

@@ -2,20 +2,17 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Iterable
 from dataclasses import asdict, fields
-from functools import lru_cache
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
-from osmo_fast import Config
 from osmo_fast.appearance.choice import NAMES, Appearance, Network
-from osmo_fast.arrays import Detector
-from osmo_fast.io.output import check_outputs
-from osmo_fast.io.sequence import as_path, find_detections, find_footage, find_seqinfo, find_video, is_live
-from osmo_fast.recording import Recording
-from osmo_fast.sources import open_source
-lazy from osmo_fast.detectors import HubDetector
+from osmo_fast.config import Config
+from osmo_fast.detectors.running import ModelChoice
+from osmo_fast.io.tables import TRACK_LAYOUTS
+from osmo_fast.pipeline.jobs import Job
+from osmo_fast.pipeline.sinks import Outputs
+from osmo_fast.rows import Detector
 
 DETECTIONS = "a video, MOTChallenge detections, or a sequence folder"
 
@@ -37,6 +34,16 @@ def add_source(parser: ArgumentParser, output: str, source: str = DETECTIONS, op
 def add_rate_and_size(parser: ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, help="frames a second (default: from the video or seqinfo.ini)")
     parser.add_argument("--size", type=_size, metavar="WxH", help="the picture's size (default: from the same)")
+
+
+def add_results(parser: ArgumentParser, saves_detections: bool = False) -> None:
+    add = parser.add_argument_group("results").add_argument
+    add("--format", choices=TRACK_LAYOUTS, help="of the tracks (default: by the suffix .csv or .jsonl, else mot)")
+    add("--summary", type=Path, metavar="CSV", help="also write a row for each track")
+    add("--render", type=Path, metavar="MP4", help="also write the video with the tracks drawn on it")
+    if saves_detections:
+        add("--save-detections", type=Path, metavar="TXT", help="also write what the detector found, to track again")
+    parser.set_defaults(save_detections=None)
 
 
 def add_detector(parser: ArgumentParser) -> None:
@@ -99,38 +106,23 @@ def appearance_of(options: Namespace) -> Appearance:
     return network_of(options)
 
 
-def detector_of(options: Namespace) -> Detector | None:
+def detector_of(options: Namespace, config: Config) -> Detector | ModelChoice | None:
     if options.detector in (None, "motion"):
         if options.classes:
             raise ValueError("the built-in detector knows no classes; --classes needs a model as --detector")
         return cast(str | None, options.detector)
     classes = options.classes and tuple(name for given in options.classes for name in given.split(","))
-    return _model(str(options.detector), classes, options.device, config_of(options).score_thresholds[0])
+    return ModelChoice(options.detector, classes, config.score_thresholds[0])
 
 
-@lru_cache(1)  # a batch's worker loads it once
-def _model(name: str, classes: tuple[str, ...] | None, device: str, least_score: float) -> Detector:
-
-    return HubDetector(name, classes, device, least_score)
-
-
-def footage_of(options: Namespace) -> Path | None:
-    return find_footage(as_path(options.source), options.detector is not None)
-
-
-def recording_of(options: Namespace, online: bool = False) -> Recording:
-    given = options.source, options.fps, options.video, options.size, None, config_of(options)
-    return open_source(*given, detector_of(options), options.device, online, in_parts=online)
+def job_of(options: Namespace, **more: Any) -> Job:
+    """An option with a field's name is that field."""
+    config = Config(**{field.name: getattr(options, field.name) for field in fields(Config)})
+    given: dict[str, Any] = {field.name: getattr(options, field.name) for field in fields(Job) if field.name in options}
+    given |= {"config": config, "detector": detector_of(options, config)}
+    given |= {"appearance": appearance_of(options)} if "appearance" in options else {}
+    return Job(**given | more)
 
 
-def config_of(options: Namespace) -> Config:
-    return Config(**{field.name: getattr(options, field.name) for field in fields(Config)})
-
-
-def check_paths(options: Namespace, inputs: Iterable[Path | None], outputs: Iterable[Path | None] = ()) -> None:
-    """Refuse outputs that would overwrite the recording's files, the further `inputs`, or each other."""
-    given = [options.video, options.weights, options.backbone, getattr(options, "settings", None), *inputs]
-    if not is_live(options.source):
-        source = footage_of(options) or find_detections(Path(options.source))
-        given += [source, find_seqinfo(source), find_video(Path(options.source))]
-    check_outputs(filter(None, [options.output, *outputs]), filter(None, given))
+def outputs_of(options: Namespace) -> Outputs:
+    return Outputs(options.output, options.format, options.summary, options.render, options.save_detections)

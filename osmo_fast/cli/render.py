@@ -3,8 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from osmo_fast.cli.options import add_source, check_paths
-from osmo_fast.sequences import render
+from osmo_fast.api import render
+from osmo_fast.cli.options import add_source
+from osmo_fast.io.output import check_outputs
+from osmo_fast.pipeline.jobs import Job
 
 EXAMPLES = [
     "tracks.txt --video camera.mp4 -o tracks.mp4",
@@ -18,5 +20,6 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    check_paths(options, [options.scene])
+    inputs = Job(options.source, video=options.video, scene=options.scene).inputs()
+    check_outputs([options.output], filter(None, [*inputs, options.settings]))
     render(options.source, options.video, options.output, options.scene, fps=options.fps, size=options.size)

@@ -1,6 +1,6 @@
-"""Finding objects in frames. Importing this imports OpenCV."""
+"""Finding objects in frames."""
 
-from osmo_fast.detectors.hub import HubDetector
-from osmo_fast.detectors.motion import MotionDetector
+lazy from osmo_fast.detectors.hub import HubDetector
+lazy from osmo_fast.detectors.motion import MotionDetector
 
 __all__ = ["HubDetector", "MotionDetector"]

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 lazy import torch
 lazy from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-from osmo_fast.arrays import Floats
 from osmo_fast.config import Config
-from osmo_fast.devices import torch_device
-from osmo_fast.frames import as_frame
+from osmo_fast.io.frames import as_frame
+from osmo_fast.native.devices import torch_device
 from osmo_fast.notices import first_line
+from osmo_fast.rows import DETECTION_CLASS, DETECTION_SCORE, WH, XY, Floats
 
 
 class HubDetector:
@@ -73,6 +73,8 @@ class HubDetector:
         logits, boxes = raw.logits[0].cpu().double(), raw.pred_boxes[0].cpu().double().numpy()
         has_no_object = logits.shape[1] > self._model.config.num_labels  # as DETR's last class
         scores, labels = (logits.softmax(1)[:, :-1] if has_no_object else logits.sigmoid()).max(1)
-        centres, halves = size * boxes[:, :2], size * boxes[:, 2:] / 2
+        centres, halves = size * boxes[:, XY], size * boxes[:, WH] / 2
         rows = np.column_stack([centres - halves, centres + halves, scores.numpy(), labels.numpy()])
-        return np.asarray(rows[(rows[:, 4] >= self._least_score) & np.isin(rows[:, 5], self._kept)])
+        return np.asarray(
+            rows[(rows[:, DETECTION_SCORE] >= self._least_score) & np.isin(rows[:, DETECTION_CLASS], self._kept)]
+        )

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osmo_fast import _core
-from osmo_fast.arrays import Bytes, Floats, Ints
 from osmo_fast.config import FPS_LIMITS, Config, check_number
 from osmo_fast.detectors.steadying import Steadier
 from osmo_fast.detectors.usual import PIECE, UsualSize
-from osmo_fast.frames import as_frame
+from osmo_fast.io.frames import as_frame
 from osmo_fast.io.images import reduced_size, shrunk
-from osmo_fast.opencv import cv2
+from osmo_fast.io.opencv import cv2
+from osmo_fast.rows import BOTTOM_RIGHT, CORNERS, DETECTION_SCORE, TOP_LEFT, X1, X2, Y1, Y2, Bytes, Floats, Ints
 
 LEAST_AREA_PX = 24  # of a blob
 CLEAN_FILL = 0.4  # one that fills less of its box is a group, or has a shadow
@@ -60,8 +60,9 @@ class MotionDetector:
         step_s, self._clock_s = (timestamp or 0) - self._clock_s, math.nan if timestamp is None else timestamp
         found = self._boxes(*self._learn(small, step_s if step_s > 0 else self._frame_s))
         found = self._steadier.placed(found)
-        self._found_any |= bool((found[:, 4] >= Config.start_score).any())  # until then, faint ones continue nothing
-        found[:, :4] *= np.tile(np.divide(size, self._size), 2)
+        # Until then, faint ones continue nothing.
+        self._found_any |= bool((found[:, DETECTION_SCORE] >= Config.start_score).any())
+        found[:, CORNERS] *= np.tile(np.divide(size, self._size), 2)
         return found if self._found_any else found[:0]
 
     @property
@@ -91,7 +92,7 @@ class MotionDetector:
         other._learn(self._backdrop.draw(), self._frame_s)
         other._usual, other._age_s = deepcopy(self._usual), self._age_s
         found = [other._boxes(*other._learn(self._first_background, 1.0)) for _ in range(JUDGING_S)][-1]
-        return other if (found[:, 4] >= SURE_SCORE).any() else None
+        return other if (found[:, DETECTION_SCORE] >= SURE_SCORE).any() else None
 
     def _learn(self, picture: Bytes, step_s: float) -> tuple[Bytes, list[Blob]]:
         height, width = picture.shape[:2]
@@ -143,12 +144,12 @@ class MotionDetector:
         for blob in wholes:
             cv2.fillPoly(mask, [blob.outline], 0)
         parts = _core.cover(mask, height, slope, least, aspect).astype(np.float64)
-        sure = np.vstack([parts[parts[:, 4] >= Config.start_score], _as_boxes(wholes)])
+        sure = np.vstack([parts[parts[:, DETECTION_SCORE] >= Config.start_score], _as_boxes(wholes)])
         small = [
             blob for blob, area in solid if area <= SMALLER and self._is_inside(blob) and not _shared(blob, sure).any()
         ]
         self._large = _as_boxes([blob for blob, area in solid if area > LARGER])
-        self._sure = sure[sure[:, 4] >= SURE_SCORE]
+        self._sure = sure[sure[:, DETECTION_SCORE] >= SURE_SCORE]
         return np.vstack([parts, _as_boxes(wholes + small)])
 
     def _is_one(self, blob: Blob) -> bool:
@@ -175,10 +176,10 @@ def _as_boxes(blobs: list[Blob]) -> Floats:
 
 
 def _areas(boxes: Floats) -> Floats:
-    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+    return (boxes[:, X2] - boxes[:, X1]) * (boxes[:, Y2] - boxes[:, Y1])
 
 
 def _shared(blob: Blob, boxes: Floats) -> Floats:
     """The area that each box shares with a blob's."""
-    sides = (np.minimum(boxes[:, 2:4], blob[2:4]) - np.maximum(boxes[:, :2], blob[:2])).clip(0)
+    sides = (np.minimum(boxes[:, BOTTOM_RIGHT], blob[2:4]) - np.maximum(boxes[:, TOP_LEFT], blob[:2])).clip(0)
     return np.asarray(sides[:, 0] * sides[:, 1])

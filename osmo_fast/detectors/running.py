@@ -1,35 +1,48 @@
-"""Running any detector over frames, and over a whole video."""
+"""Any detector, as the frame loop calls it."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from itertools import chain, islice
+from collections.abc import Callable
+from functools import lru_cache
 from os import PathLike
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from osmo_fast.arrays import Bytes, Detector, Floats
+from osmo_fast.config import Config
 from osmo_fast.detectors.hub import HubDetector
-from osmo_fast.detectors.motion import MotionDetector
-from osmo_fast.io.video import Video
+from osmo_fast.io.supervised import is_supervised, plain, rows_of
 from osmo_fast.notices import warn
-from osmo_fast.online.records import NO_CLASS
-from osmo_fast.progress import progress
-from osmo_fast.supervised import is_supervised, rows_of
+from osmo_fast.rows import CORNERS, DETECTION_CLASS, NO_CLASS, Bytes, Detector, Floats
+lazy from osmo_fast.detectors.motion import MotionDetector
 
-PREVIEW_S, PREVIEW_FPS, PREVIEW_BYTES = 20.0, 7.0, 2**28
-STANDING_S = 280.0  # one who leaves by then is found from the start. Soon after, they would be background anyway.
+
+class ModelChoice(NamedTuple):
+    """A hub model that is yet to be loaded, so that it can be sent to a worker."""
+
+    name: str
+    classes: tuple[str, ...] | None = None
+    least_score: float = Config.keep_score
+
+
+@lru_cache(1)  # a batch's worker loads it once
+def _load(model: ModelChoice, device: str) -> HubDetector:
+    return HubDetector(model.name, model.classes, device, model.least_score)
 
 
 class Finder:
     """Gives any detector's result as (N, 6) x1, y1, x2, y2, score, class."""
 
-    def __init__(self, detector: Detector | None, device: str) -> None:
-        if not (detector is None or callable(detector) or isinstance(detector, str | PathLike)):
-            raise TypeError(f"`detector` is {detector!r}; pass 'motion', a model's name or folder, or a function")
+    def __init__(self, detector: Detector | ModelChoice | None, device: str) -> None:
         self.built_in = detector is None or detector == "motion"
-        self._own, self._travelled, self._settled = None, False, False
-        if detector is not None and not self.built_in:
-            self._own = detector if callable(detector) else HubDetector(detector, device=device)
+        self._own: Callable[[Bytes], Any] | None = None
+        self._travelled = self._settled = False
+        if isinstance(detector, ModelChoice):
+            self._own = _load(detector, device)
+        elif isinstance(detector, str | PathLike) and not self.built_in:
+            self._own = HubDetector(detector, device=device)
+        elif callable(detector):
+            self._own = detector
+        elif not self.built_in:
+            raise TypeError(f"`detector` is {detector!r}; pass 'motion', a model's name or folder, or a function")
 
     @property
     def score_range(self) -> tuple[float, float] | None:
@@ -54,54 +67,14 @@ class Finder:
 
     def __call__(self, frame: Bytes, time_s: float, scale: Floats | float = 1.0) -> Floats:
         given = self.detect(frame, time_s) if isinstance(self.detect, MotionDetector) else self.detect(frame)
-        found = rows_of(given) if is_supervised(given) else np.asarray([] if given is None else given, np.float64)
-        if found.size and (found.ndim != 2 or found.shape[1] not in (5, 6)):
+        found = rows_of(given) if is_supervised(given) else np.asarray(plain(given), np.float64)
+        if found.size and (found.ndim != 2 or found.shape[1] not in (DETECTION_CLASS, DETECTION_CLASS + 1)):
             raise ValueError(
                 f"the detector returned shape {found.shape}; return rows of x1, y1, x2, y2, score[, class]"
             )
-        if not found.size:
-            return np.empty((0, 6))
-        rows = np.full((len(found), 6), NO_CLASS)
-        rows[:, : found.shape[1]] = found
-        rows[:, :4] = (rows[:, :4] * scale).astype(np.float32)  # so that corners come back exactly from a table
+        rows = np.full((len(found) if found.size else 0, DETECTION_CLASS + 1), NO_CLASS)
+        if found.size:
+            rows[:, : found.shape[1]] = found
+        # So that corners come back exactly from a table.
+        rows[:, CORNERS] = (rows[:, CORNERS] * scale).astype(np.float32)
         return rows
-
-
-def as_table(number: int, detections: Floats) -> Floats:
-    """One frame's detections as MOTChallenge rows, with the class in the eighth column."""
-    rows = np.empty((len(detections), 8))
-    rows[:, :2], rows[:, 2:] = (number, -1), detections
-    with np.errstate(invalid="ignore"):  # the tracker reports bad rows
-        rows[:, 4:6] -= rows[:, 2:4]
-    return rows
-
-
-def detect_video(video: Video, finder: Finder, online: bool) -> Floats:
-    """Unless `online`, the built-in detector first looks at the opening, and may start again once it knows more."""
-    finder.start(video.rate)
-    source = video.reduced(keep=not online) if finder.built_in else video
-    motion = finder.detect if isinstance(finder.detect, MotionDetector) and finder.built_in and not online else None
-    with closing(_tables(source, finder, video.size, motion)) as tables:
-        opening = list(islice(tables, round(STANDING_S * video.rate)))
-        if not (motion := motion and motion.rewound()):
-            return np.vstack([np.empty((0, 8)), *opening, *tables])
-    finder.detect = motion
-    return np.vstack(list(_tables(source, finder, video.size, motion)))
-
-
-def _tables(
-    source: Video, finder: Finder, size: tuple[int, int], previewer: MotionDetector | None
-) -> Generator[Floats]:
-    """Yield each frame's detections, in pictures of that size."""
-    scale = np.tile(np.divide(size, source.size), 2)
-    with closing(source.shots()) as shots:
-        frames: Iterator[tuple[int, float, Bytes]] = shots
-        if previewer:
-            most = min(round(PREVIEW_S * source.rate), PREVIEW_BYTES // (3 * source.size[0] * source.size[1]))
-            opening, step = list(islice(shots, most)), max(1, round(source.rate / PREVIEW_FPS))
-            previewer.preview([frame for *_, frame in opening[1::step]], step / source.rate)
-            frames = chain(opening, shots)
-        for number, time_s, frame in progress(frames, "Detecting", source.count):
-            table = as_table(number, finder(frame, time_s, scale))
-            finder.check_camera(number)
-            yield table

@@ -6,8 +6,8 @@ from collections import deque
 import numpy as np
 
 from osmo_fast import _core
-from osmo_fast.arrays import Bytes, Floats, Ints
-from osmo_fast.opencv import cv2
+from osmo_fast.io.opencv import cv2
+from osmo_fast.rows import BOTTOM_RIGHT, CORNERS, TOP_LEFT, Bytes, Floats, Ints
 
 CELLS, WINDOW_PX = 10, 15  # a side. Each cell gives its best corner, which is followed in such a window.
 LEAST_SLOPE = 2.5  # grey levels a pixel, in a corner's weaker direction. Sensor noise has less.
@@ -86,8 +86,8 @@ class Steadier:
     def placed(self, boxes: Floats) -> Floats:
         """Move rows of x1, y1, x2, y2, ... from the background's pose to the latest picture's."""
         if self._pose is not _AT_REST:
-            centres = (boxes[:, :2] + boxes[:, 2:4]) / 2
-            boxes[:, :4] += np.tile(centres @ self._pose[:, :2].T + self._pose[:, 2] - centres, 2)
+            centres = (boxes[:, TOP_LEFT] + boxes[:, BOTTOM_RIGHT]) / 2
+            boxes[:, CORNERS] += np.tile(centres @ self._pose[:, :2].T + self._pose[:, 2] - centres, 2)
         return boxes
 
     def _count_move(self) -> None:

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
+from osmo_fast.rows import Floats
 
 FIRST_FIT, REFIT_GROWTH, LONGEST_WAIT = 10, 1.3, 600  # in blobs
 REMEMBERED, SAMPLED, GUESSES = 5000, 600, 30
@@ -46,8 +46,8 @@ def _mode(blobs: Floats, picture_height: int) -> Fit:
     shape = np.log(width / height)
 
     def agreement(expected: Floats, usual_shape: Floats) -> Floats:
-        misfit = (np.log(height / np.maximum(expected, 1)) / HEIGHT_SPREAD) ** 2
-        return np.asarray(np.exp(-0.5 * (misfit + ((shape - usual_shape) / ASPECT_SPREAD) ** 2)))
+        mahalanobis = (np.log(height / np.maximum(expected, 1)) / HEIGHT_SPREAD) ** 2
+        return np.asarray(np.exp(-0.5 * (mahalanobis + ((shape - usual_shape) / ASPECT_SPREAD) ** 2)))
 
     k = np.linspace(0, len(blobs) - 1, GUESSES).astype(int)[:, None, None]
     lines = height[k] * (1 + GROWTHS[:, None] / picture_height * (foot - foot[k]))

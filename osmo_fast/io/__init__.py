@@ -1,5 +1,5 @@
 """Reading and writing files."""
 
-from osmo_fast.io.mot import as_rows, read_mot, write_mot, write_tracks
+lazy from osmo_fast.io.mot import as_rows, read_mot, write_mot, write_tracks
 
 __all__ = ["as_rows", "read_mot", "write_mot", "write_tracks"]

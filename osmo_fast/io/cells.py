@@ -12,18 +12,17 @@ import numpy as np
 lazy import pyarrow as pa
 lazy from pyarrow import csv as arrow_csv
 
-from osmo_fast.arrays import Floats
 from osmo_fast.io.numerals import BadCell, Numerals, is_number
 from osmo_fast.io.text import LONGEST_LINE, blocks_of
-from osmo_fast.progress import progress
+from osmo_fast.notices import progress
+from osmo_fast.rows import Floats
 
 MOST_TITLE_LINES, MOST_COLUMNS = 10, 5000
 _LINE = re.compile(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+")
 _BLANKS = ' \t\r\n,;"`\x1a\xa0'
 _QUOTED = re.compile(rb'(?<![^,;\t\r\n])"(?:[^"]++|"")*+"(?![^,;\t\r\n])')
-_TOTAL = re.compile(
-    rb'[\r\n][ \t,;"]*(grand )?(totals?|sum):?"?[,;\t][^\r\n]*\s*\Z', re.IGNORECASE
-)  # a spreadsheet's last row
+# A spreadsheet's last row.
+_TOTAL = re.compile(rb'[\r\n][ \t,;"]*(grand )?(totals?|sum):?"?[,;\t][^\r\n]*\s*\Z', re.IGNORECASE)
 _FIELD = re.compile(r'[^\s,;"]+')
 _JSON = re.compile(r'\{\s*("|}|$)|\[\s*([{["\]]|-?[\d.]+\s*,|$)')
 type Where = Callable[[int], str]  # names a row's file and line

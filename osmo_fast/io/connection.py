@@ -11,9 +11,9 @@ from typing import Any, cast
 import av
 from av.container import InputContainer
 
-from osmo_fast.arrays import Bytes
 from osmo_fast.io.decoding import Converter, is_timed, stated_rates, video_of
 from osmo_fast.io.sequence import is_address
+from osmo_fast.rows import Bytes
 
 OPEN_S, SILENCE_S = 10.0, 4.0  # how long a source may take to answer, and to send its next frame
 KEY_FRAME_S = 30.0  # further, for the first frame that can be decoded

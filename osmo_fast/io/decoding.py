@@ -10,7 +10,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from osmo_fast.arrays import Bytes
+from osmo_fast.rows import Bytes
 
 LONGEST_STEP_S = 10.0  # a longer one in a stream's own times is a jump of its clock
 MOST_FAULTS = 1000  # in a row, before a file counts as ended

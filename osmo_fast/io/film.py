@@ -9,9 +9,9 @@ from typing import cast
 import av
 import numpy as np
 
-from osmo_fast.arrays import Bytes
+from osmo_fast.io.opencv import cv2
 from osmo_fast.io.output import replacing
-from osmo_fast.opencv import cv2
+from osmo_fast.rows import Bytes
 
 TICK_S = Fraction(1, 90_000)
 BT601 = 6  # FFmpeg's number for the colours that OpenCV converts to

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
 from osmo_fast.io.cells import Columns, TextTable
 from osmo_fast.io.numerals import is_number
+from osmo_fast.rows import CLASS, SCORE, Floats
 
 LAYOUT = "frame, id, left, top, width, height[, score, ...]"
-LEAST_COLUMNS, SCORE, CLASS, WORLD_COLUMNS = 6, 6, 7, 10
+LEAST_COLUMNS, WORLD_COLUMNS = SCORE, 10
 _ORDER = ("frame", "id", "left", "top", "width", "height", "score")
 _EMPTY: dict[str, float] = {"id": -1, "score": 1}  # what an empty cell, or none, stands for
 _BOX = "(bb|bbox|box)?"

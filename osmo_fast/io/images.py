@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from osmo_fast.arrays import Bytes, Flags, Floats
+from osmo_fast.io.opencv import cv2
 from osmo_fast.io.output import replacing
-from osmo_fast.opencv import cv2
+from osmo_fast.rows import Bytes, Flags, Floats
 
 REDUCED_PX = 640  # the longer side at which motion and colour are judged
 _FORMATS = {".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}

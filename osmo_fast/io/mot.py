@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osmo_fast.arrays import Floats, Table
 from osmo_fast.config import LARGEST_WHOLE
 from osmo_fast.io.cells import TextTable
 from osmo_fast.io.header import LAYOUT, LEAST_COLUMNS, is_header, reading_of, width_of
-from osmo_fast.io.output import replacing
 from osmo_fast.io.sequence import as_path
 from osmo_fast.io.tables import TRACK_LAYOUTS, Layout, format_of
+from osmo_fast.rows import CLASS, FRAME, ID, Floats, Table, has_classes
 
 
 def read_mot(path: str | PathLike[str]) -> Floats:
@@ -49,11 +48,6 @@ def as_rows(table: Table, name: str) -> Floats:
     return _checked(rows, lambda row: f"`{name}`, row {row}")
 
 
-def has_classes(rows: Floats) -> bool:
-    """Of 8 or 9 columns, the eighth is the class. Of 10, the last three are a place in the world."""
-    return bool(8 <= rows.shape[1] <= 9)
-
-
 def write_mot(path: str | PathLike[str], rows: ArrayLike) -> None:
     """Write rows as MOTChallenge text, with -1 in the last three columns. The file appears whole or not at all."""
     write_table(Path(path), as_rows(np.asarray(rows), "rows"), TRACK_LAYOUTS["mot"])
@@ -68,16 +62,17 @@ def write_tracks(path: str | PathLike[str], rows: ArrayLike, times: ArrayLike, f
     if times_s.shape != (len(table),) or not np.isfinite(times_s).all():
         raise ValueError(f"`times` has shape {times_s.shape}; pass a finite time for each of the {len(table):,} rows")
     if layout.kind != "mot":
-        table = np.column_stack([table[:, :7], table[:, 7] if has_classes(table) else -np.ones(len(table)), times_s])
+        table = np.column_stack(
+            [table[:, :CLASS], table[:, CLASS] if has_classes(table) else -np.ones(len(table)), times_s]
+        )
     write_table(Path(path), table, layout)
 
 
 def write_table(path: Path, table: Floats, layout: Layout) -> None:
-    named = table[:, 1] >= 0
-    check_unique_ids(table[:, 0][named], table[:, 1][named], "`rows`")
-    with replacing(path) as file:
-        layout.start(file)
-        layout.write(file, table)
+    named = table[:, ID] >= 0
+    check_unique_ids(table[:, FRAME][named], table[:, ID][named], "`rows`")
+    with layout.writing(path) as add:
+        add(table)
 
 
 def check_unique_ids(frames: Floats, ids: Floats, name: str) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
+from osmo_fast.rows import Floats
 
 is_number = re.compile(r"[-+]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE).fullmatch
 _SPACED = re.compile(r"(?<=\d)[ '](?=\d{3}(?!\d))")

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from osmo_fast.io.text import read_text
+from osmo_fast.notices import ADDRESS
 
 TABLES = {".txt", ".csv"}
 IMAGES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
@@ -14,7 +15,6 @@ VIDEOS = {
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".3gp", ".mxf", ".dav", ".gif"),
     *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpg", ".mjpeg", ".y4m"),
 }
-ADDRESS = re.compile(r"(rtsps?|rtmps?|https?|srt|udp|tcp):/", re.IGNORECASE)
 UNKNOWN_FPS = "the frame rate is unknown: no video or seqinfo.ini states it; pass `fps` (--fps)"
 
 

@@ -6,17 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from osmo_fast.arrays import Floats
+from osmo_fast.rows import FRAME, Floats
 
 IN_MEMORY_BYTES = 2**26
 LONGEST_FRAME = 2**20  # rows. A longer one comes in parts, each of which the tracker refuses.
 
 
 class Spool:
-    """Attributes:
-    in_order: Whether no row's frame is before the last row's.
-    span: The first row's frame, and the last's.
-    """
+    """`span` is the first row's frame and the last's, and `in_order` whether no frame is before the one above it."""
 
     def __init__(self) -> None:
         self._file, self._shapes = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES), list[tuple[int, ...]]()  # noqa: SIM115
@@ -24,9 +21,11 @@ class Spool:
         self.in_order, self.span = True, (0, 0)
 
     def add(self, rows: Floats) -> None:
-        first, last = self.span if self._shapes else (int(rows[0, 0]),) * 2
-        self.in_order &= bool((np.diff(rows[:, 0], prepend=last) >= 0).all())
-        self.span = first, int(rows[-1, 0])
+        if not len(rows):
+            return
+        first, last = self.span if self._shapes else (int(rows[0, FRAME]),) * 2
+        self.in_order &= bool((np.diff(rows[:, FRAME], prepend=last) >= 0).all())
+        self.span = first, int(rows[-1, FRAME])
         self._shapes.append(rows.shape)
         try:
             self._file.write(np.ascontiguousarray(rows).data)
@@ -40,7 +39,7 @@ class Spool:
         for number, shape in enumerate(self._shapes, 1):
             rows = np.vstack([*held, np.frombuffer(self._file.read(8 * shape[0] * shape[1])).reshape(shape)])
             whole = number == len(self._shapes) or len(rows) - shape[0] > LONGEST_FRAME or not self.in_order
-            end = len(rows) if whole else int(rows[:, 0].searchsorted(rows[-1, 0]))
+            end = len(rows) if whole else int(rows[:, FRAME].searchsorted(rows[-1, FRAME]))
             held = [rows[end:]]
             if end:
                 yield rows[:end]

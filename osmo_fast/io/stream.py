@@ -7,13 +7,13 @@ from collections import deque
 from contextlib import closing, suppress
 from itertools import chain
 
-from osmo_fast.arrays import Bytes
 from osmo_fast.config import FPS_LIMITS, check_number, check_size
 from osmo_fast.io.connection import Connection
 from osmo_fast.io.decoding import LONGEST_STEP_S
 from osmo_fast.io.images import shrunk
 from osmo_fast.io.video import Shots
 from osmo_fast.notices import warn
+from osmo_fast.rows import Bytes
 
 FIRST_RETRY_S, LAST_RETRY_S = 0.25, 2.0
 WAITING_S, MOST_WAITING = 0.5, 16  # of frames that wait for the reader; beyond it the oldest is dropped
@@ -32,7 +32,7 @@ class Stream:
         dropped: The frames that the reader was too slow for, or that came damaged.
     """
 
-    count = None
+    count, is_timed = None, True
 
     def __init__(self, source: str, fps: float | None = None) -> None:
         given = None if fps is None else check_number("fps", fps, *FPS_LIMITS)
@@ -40,7 +40,7 @@ class Stream:
         height, width = connection.first[1].shape[:2]
         self.size, self.is_recording, self.dropped = check_size((width, height)), connection.is_recording, 0
         self.rate = given or (connection.rate if 0 < connection.rate <= MOST_FPS else ASSUMED_FPS)
-        self.pixel_aspect = connection.pixel_aspect
+        self.pixel_aspect, self.is_live = connection.pixel_aspect, not self.is_recording
         self._room = min(max(2, round(WAITING_S * self.rate)), MOST_WAITING)
         self._epoch_s, self._number, self._time_s = time.time() - time.monotonic(), 0, -math.inf
         self._waiting: deque[Item] = deque()

@@ -1,8 +1,9 @@
 """Writing tables of numbers as text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -10,11 +11,12 @@ import numpy as np
 lazy import pyarrow as pa
 lazy from pyarrow import csv
 
-from osmo_fast.arrays import Floats, Records
+from osmo_fast.io.output import replacing
 from osmo_fast.io.sequence import IMAGES, VIDEOS
-from osmo_fast.progress import progress
+from osmo_fast.notices import progress
+from osmo_fast.rows import Floats, Records
 
-_ROWS_AT_ONCE, _THREADS = 2**14, 4
+_ROWS_AT_ONCE, _THREADS, _MOST_WAITING = 2**14, 4, 256
 # How a column is written: in the fewest digits that tell values of this type apart. A time is rounded to microseconds.
 WHOLE, SHORT, EXACT, TIME = "i8", "f4", "f8", "time"
 _BOX = {"frame": WHOLE, "id": WHOLE} | dict.fromkeys(("left", "top", "width", "height", "score"), SHORT)
@@ -26,10 +28,24 @@ class Layout(NamedTuple):
     kind: str  # "mot" has no header, "csv" has one, and "jsonl" names each value
     fillers: int = 0  # further columns of -1
 
-    def start(self, file: BinaryIO) -> None:
-        file.write(",".join(self.columns).encode() + b"\n" if self.kind == "csv" else b"")
+    @contextmanager
+    def writing(self, path: Path, live: bool = False) -> Iterator[Callable[[Floats], None]]:
+        """Yield a function that adds rows. Unless the file is `live`, small parts wait and go together."""
+        waiting: list[Floats] = []
 
-    def write(self, file: BinaryIO, rows: Floats) -> None:
+        def add(rows: Floats | None) -> None:
+            waiting.extend([] if rows is None else [rows])
+            if waiting and (rows is None or live or max(len(waiting), len(rows)) >= _MOST_WAITING):
+                parts, waiting[:] = waiting[:], []
+                self._write(file, np.vstack(parts) if parts[1:] else parts[0])
+                file.flush()
+
+        with replacing(path, live) as file:
+            file.write(",".join(self.columns).encode() + b"\n" if self.kind == "csv" else b"")
+            yield add
+            add(None)
+
+    def _write(self, file: BinaryIO, rows: Floats) -> None:
         if len(rows) <= _ROWS_AT_ONCE:
             file.write(self._text(rows))
             return

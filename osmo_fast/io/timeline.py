@@ -7,8 +7,8 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from osmo_fast.arrays import Flags, Floats, Ints, Records
 from osmo_fast.io.decoding import LONGEST_STEP_S, is_timed, packets_of, stated_rates, video_of
+from osmo_fast.rows import Flags, Floats, Ints, Records
 
 REORDERED = 16  # a frame is shown within this many of its place in the file
 LEAST_SKIPPED_BYTES = 128

@@ -16,13 +16,13 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from osmo_fast.arrays import Bytes
 from osmo_fast.config import FPS_LIMITS, check_number, check_size
 from osmo_fast.io.decoding import Converter, open_file, packets_of, stated_rates, tells_order, video_of
 from osmo_fast.io.images import read_image, reduced_size, shrunk
 from osmo_fast.io.sequence import UNKNOWN_FPS, as_path, find_fps, images_in
 from osmo_fast.io.timeline import Timeline
 from osmo_fast.notices import warn
+from osmo_fast.rows import Bytes
 
 AHEAD, KEPT_AHEAD = 8, 400  # frames that may wait, decoded, for the reader; more, if they are kept anyway
 KEPT_BYTES = 2**29  # a reduced video of up to this much is decoded only once
@@ -41,6 +41,8 @@ class Video:
         uneven_times: The frames' times from 0, if their rate varies and no `fps` was given. Otherwise None.
     """
 
+    is_live = False
+
     def __init__(self, path: str | PathLike[str], fps: float | None = None) -> None:
         self.path = as_path(path)
         self.path.stat()  # an absent file gets the system's own error
@@ -56,6 +58,7 @@ class Video:
         self.fps, self.uneven_times = next(even, None) if fps is None else check_number("fps", fps, *FPS_LIMITS), None
         if self.fps is None and len(times) > 1:
             self.fps, self.uneven_times = 1 / float(np.median(np.diff(times))), times
+        self.is_timed = self.uneven_times is not None
         self._kept: dict[tuple[int, int], list[Bytes | None]] = {}  # shared with its reduced copies
         self._keeps = False
 

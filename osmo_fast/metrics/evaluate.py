@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from osmo_fast.arrays import Flags, Floats, Table
 from osmo_fast.io.mot import as_rows, check_unique_ids
 from osmo_fast.io.sequence import find_name, find_truth
 from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps, find_overlaps, in_strips
 from osmo_fast.metrics.scores import Comparison, Tally, scores_of
 from osmo_fast.native.pairing import best_matching
-from osmo_fast.notices import warn
-from osmo_fast.progress import progress
+from osmo_fast.notices import progress, warn
+from osmo_fast.rows import BOX, CLASS, FRAME, ID, LEFT, SCORE, Flags, Floats, Table
 
 Classes = Collection[int] | None
 PEDESTRIAN = 1
@@ -71,7 +70,7 @@ def tally(tracks: Table, truth: Table, classes: Classes = None, distractors: Cla
         truth = Path(truth, "gt", "gt.txt")
     track_rows, truth_rows = _load(tracks, "tracks"), _load(truth, "truth")
     track_rows, strips = in_strips(track_rows)
-    truth_rows = truth_rows.take(np.argsort(truth_rows[:, 0], kind="stable"), axis=0)
+    truth_rows = truth_rows.take(np.argsort(truth_rows[:, FRAME], kind="stable"), axis=0)
     scored, excusing = _roles(truth_rows, classes, distractors, _is_mot20(truth))
     if not scored.any():
         warn(f"{_name(truth, 'truth')} has no box to score, so every tracked box counts as false")
@@ -84,7 +83,7 @@ def tally(tracks: Table, truth: Table, classes: Classes = None, distractors: Cla
     overlaps = overlaps.where(scored[overlaps.truth] & kept[overlaps.track])
     overlaps = Overlaps((scored.cumsum() - 1)[overlaps.truth], (kept.cumsum() - 1)[overlaps.track], overlaps.iou)
 
-    return Comparison(truth_rows[scored, :2], track_rows[kept, :2], overlaps).tally()
+    return Comparison(truth_rows[scored, :LEFT], track_rows[kept, :LEFT], overlaps).tally()
 
 
 def _is_mot20(truth: Table) -> bool:
@@ -102,21 +101,21 @@ def _name(table: Table, argument: str) -> str:
 
 def _load(table: Table, argument: str) -> Floats:
     rows, name = as_rows(table, argument), _name(table, argument)
-    check_unique_ids(rows[:, 0], rows[:, 1], name)
-    if not np.isfinite(rows[:, 2:6]).all():
-        frame, track_id = rows[np.isfinite(rows[:, 2:6]).all(axis=1).argmin(), :2]
+    check_unique_ids(rows[:, FRAME], rows[:, ID], name)
+    if not np.isfinite(rows[:, BOX]).all():
+        frame, track_id = rows[np.isfinite(rows[:, BOX]).all(axis=1).argmin(), :LEFT]
         raise ValueError(f"{name}: the box of id {track_id:.0f} in frame {frame:.0f} is not finite")
     return rows
 
 
 def _roles(truth: Floats, classes: Classes, distractors: Classes, mot20: bool) -> tuple[Flags, Flags]:
     """Flag the rows that are scored, and those that excuse a box."""
-    marked = truth[:, 6] != 0
+    marked = truth[:, SCORE] != 0
     if truth.shape[1] not in (8, 9):
         if len(truth) and (classes or distractors):
             raise ValueError(f"classes were named, but truth of {truth.shape[1]} columns has none; it needs 8 or 9")
         return marked, np.zeros(len(truth), bool)
-    labels = truth[:, 7].copy()
+    labels = truth[:, CLASS].copy()
     present = np.unique(labels).tolist()
     wanted = set(classes or (present if len(present) == 1 else _marked_classes(labels[marked])))
     if not wanted.intersection(present):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from osmo_fast.arrays import Flags, Floats, Ints
 from osmo_fast.native.jit import entry
 from osmo_fast.native.pairing import FLOATS, INTS
+from osmo_fast.rows import FRAME, HEIGHT, LEFT, TOP, WIDTH, Flags, Floats, Ints
 
 EPSILON = float(np.finfo(np.float64).eps)  # TrackEval's slack at thresholds
 MATCH_IOU = 0.5
@@ -32,24 +32,24 @@ def in_strips(rows: Floats) -> tuple[Floats, Ints]:
 
     A strip holds a frame's boxes of about one size, at about one height. Only a few can overlap any one box.
     """
-    size = np.frexp(np.maximum(rows[:, 4], rows[:, 5]))[1] // 2
-    strip = np.floor(np.ldexp(rows[:, 3], -2 * size - STRIP_BITS)) * 2048 + size
-    order = np.lexsort((rows[:, 2], strip, rows[:, 0]))
+    size = np.frexp(np.maximum(rows[:, WIDTH], rows[:, HEIGHT]))[1] // 2
+    strip = np.floor(np.ldexp(rows[:, TOP], -2 * size - STRIP_BITS)) * 2048 + size
+    order = np.lexsort((rows[:, LEFT], strip, rows[:, FRAME]))
     rows, strip = rows.take(order, axis=0), strip[order]
-    return rows, np.flatnonzero((np.diff(rows[:, 0], prepend=np.nan) != 0) | (np.diff(strip, prepend=np.nan) != 0))
+    return rows, np.flatnonzero((np.diff(rows[:, FRAME], prepend=np.nan) != 0) | (np.diff(strip, prepend=np.nan) != 0))
 
 
 def find_overlaps(truth: Floats, tracks: Floats, starts: Ints) -> Overlaps:
     """Compare MOTChallenge rows: `truth` in order of frame, and `tracks` as `in_strips` returns them."""
-    reaches = -tracks[:, 3], tracks[:, 3] + tracks[:, 5], tracks[:, 4]
-    strips = np.column_stack([tracks[starts, 0], *(np.maximum.reduceat(reach, starts) for reach in reaches)])
+    reaches = -tracks[:, TOP], tracks[:, TOP] + tracks[:, HEIGHT], tracks[:, WIDTH]
+    strips = np.column_stack([tracks[starts, FRAME], *(np.maximum.reduceat(reach, starts) for reach in reaches)])
     room = 16 * len(truth)  # pages that stay untouched cost nothing
     while True:
         found = Overlaps(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
         count = _sweep()(truth, tracks, np.append(starts, len(tracks)), strips, *found)
         if count < 0:
             raise ValueError(
-                f"by frame {truth[-count - 1, 0]:.0f}, too many boxes overlap to be scored; the limit is "
+                f"by frame {truth[-count - 1, FRAME]:.0f}, too many boxes overlap to be scored; the limit is "
                 f"{FREE_OVERLAPS:,} pairs of a true and a tracked box, and {OVERLAPS_A_BOX} more for each true box"
             )
         if count <= room:
@@ -67,8 +67,8 @@ def _sweep(
     """
     count = first = end = 0
     for i in range(len(truth)):
-        frame, left, top = truth[i, 0], truth[i, 2], truth[i, 3]
-        right, bottom = left + truth[i, 4], top + truth[i, 5]
+        frame, left, top = truth[i, FRAME], truth[i, LEFT], truth[i, TOP]
+        right, bottom = left + truth[i, WIDTH], top + truth[i, HEIGHT]
         while first < len(strips) and strips[first, 0] < frame:
             first += 1
         while end < len(strips) and strips[end, 0] <= frame:
@@ -79,12 +79,12 @@ def _sweep(
             low, high = starts[strip], starts[strip + 1]
             while low < high:
                 middle = (low + high) // 2
-                low, high = (middle + 1, high) if tracks[middle, 2] + strips[strip, 3] < left else (low, middle)
+                low, high = (middle + 1, high) if tracks[middle, LEFT] + strips[strip, 3] < left else (low, middle)
             for j in range(low, starts[strip + 1]):
-                x1, y1 = tracks[j, 2], tracks[j, 3]
+                x1, y1 = tracks[j, LEFT], tracks[j, TOP]
                 if x1 >= right:
                     break
-                x2, y2 = x1 + tracks[j, 4], y1 + tracks[j, 5]
+                x2, y2 = x1 + tracks[j, WIDTH], y1 + tracks[j, HEIGHT]
                 shared = max(min(right, x2) - max(left, x1), 0.0) * max(min(bottom, y2) - max(top, y1), 0.0)
                 if shared > 0:
                     if count < len(iou):

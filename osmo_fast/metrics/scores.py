@@ -6,11 +6,11 @@ from typing import Any, Literal
 import numpy as np
 from numba import types
 
-from osmo_fast.arrays import Floats, Ints
 from osmo_fast.metrics.overlaps import EPSILON, MATCH_IOU, Overlaps
 from osmo_fast.native.jit import entry
 from osmo_fast.native.pairing import INTS, PAIRS, as_pairs, best_matching
 from osmo_fast.native.solver import Pairs, solve_sparse
+from osmo_fast.rows import FRAME, ID, Floats, Ints
 
 HOTA_THRESHOLDS = np.arange(0.05, 0.99, 0.05)
 STAY_BONUS = 1000.0  # CLEAR keeps the last frame's pair before it looks at overlap
@@ -42,9 +42,9 @@ class Comparison:
     """Scored truth rows and track rows, each as (frame, id) in order of frame, and their overlaps."""
 
     def __init__(self, truth: Floats, tracks: Floats, overlaps: Overlaps) -> None:
-        self.truth_frame, self.track_frame, self.overlaps = truth[:, 0], tracks[:, 0], overlaps
-        _, self.truth_id, self.truth_length = np.unique(truth[:, 1], return_inverse=True, return_counts=True)
-        _, self.track_id, self.track_length = np.unique(tracks[:, 1], return_inverse=True, return_counts=True)
+        self.truth_frame, self.track_frame, self.overlaps = truth[:, FRAME], tracks[:, FRAME], overlaps
+        _, self.truth_id, self.truth_length = np.unique(truth[:, ID], return_inverse=True, return_counts=True)
+        _, self.track_id, self.track_length = np.unique(tracks[:, ID], return_inverse=True, return_counts=True)
 
     @cached_property
     def _id_pairs(self) -> tuple[Ints, Ints, Ints]:

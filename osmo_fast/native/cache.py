@@ -13,7 +13,7 @@ from typing import Any
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
 PACKAGE = Path(__file__).parents[1]
-COMPILED = "native", "online", "metrics", "learning", "offline"  # each folder's code calls only those before it
+COMPILED = "native", "metrics", "online", "scene/learning", "offline"  # each folder's code calls only those before it
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
@@ -47,7 +47,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = _sources_digest(Path(function.__code__.co_filename).parent.name)
+        stamp = _sources_digest(str(Path(function.__code__.co_filename).parent.relative_to(PACKAGE)))
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -64,9 +64,12 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _sources_digest(layer: str) -> str:
-    sources = sorted(
-        path for folder in COMPILED[: COMPILED.index(layer) + 1] for path in (PACKAGE / folder).glob("*.py")
-    )
+    folders = (PACKAGE / folder for folder in COMPILED[: COMPILED.index(layer) + 1])
+    sources = [
+        *PACKAGE.glob("config.py"),
+        *PACKAGE.glob("rows.py"),
+        *sorted(p for f in folders for p in f.glob("*.py")),
+    ]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

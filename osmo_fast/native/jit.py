@@ -104,3 +104,9 @@ class Entry[F: Callable[..., Any]]:
 
 def entry[F: Callable[..., Any]](*argument_types: Any, uses: tuple[Entry[Any], ...] = ()) -> Callable[[F], Entry[F]]:
     return lambda function: Entry(function, argument_types, uses)
+
+
+def external(name: str, address: int, signature: Any) -> Any:
+    """A function of csrc. libosmo links it by its name."""
+    add_symbol(name, address)
+    return numba.types.ExternalFunction(name, signature)

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import types
 
-from osmo_fast.arrays import Flags, Floats, Ints
 from osmo_fast.native.jit import entry
 from osmo_fast.native.solver import SCRATCH_PER_COLUMN, Pairs, solve_sparse
+from osmo_fast.rows import Flags, Floats, Ints
 
 FLOATS, INTS = types.float64[::1], types.int64[::1]
 PAIRS = types.NamedTuple([types.uint32[::1], types.uint32[::1], FLOATS, types.int32[::1], FLOATS], Pairs)

@@ -2,25 +2,19 @@
 
 from typing import NamedTuple
 
-import llvmlite.binding
-import numpy as np
 from numba import types
 
 from osmo_fast import _core
-from osmo_fast.arrays import Floats, Ints
-from osmo_fast.native.jit import kernel
+from osmo_fast.native.jit import external, kernel
 from osmo_fast.native.lowlevel import unsigned
+from osmo_fast.rows import Floats, Ints
 
 PAIRS_PER_ROW = 12
 SCRATCH_PER_COLUMN = _core.LAP_SPARSE_BYTES_PER_COLUMN // 8
 
 _size, _pointer = types.int32, types.voidptr
-llvmlite.binding.add_symbol("osmo_lap_dense", _core.LAP_DENSE_ADDRESS)
-llvmlite.binding.add_symbol("osmo_lap_sparse", _core.LAP_SPARSE_ADDRESS)
-_dense = types.ExternalFunction("osmo_lap_dense", types.int32(_size, _size, _pointer, types.float64, _pointer))
-_sparse = types.ExternalFunction(
-    "osmo_lap_sparse", types.void(_size, _size, _pointer, _pointer, _pointer, types.float64, _pointer, _pointer)
-)
+_signature = types.void(_size, _size, _pointer, _pointer, _pointer, types.float64, _pointer, _pointer)
+_sparse = external("osmo_lap_sparse", _core.LAP_SPARSE_ADDRESS, _signature)
 
 
 class Pairs(NamedTuple):
@@ -55,9 +49,3 @@ def offer(pairs: Pairs, first: int, end: int, column: int, cost: float) -> int:
 def solve_sparse(pairs: Pairs, rows: int, columns: int, max_cost: float) -> None:
     start, column, cost, column_of, scratch = pairs
     _sparse(rows, columns, start.ctypes, column.ctypes, cost.ctypes, max_cost, column_of.ctypes, scratch.ctypes)
-
-
-@kernel
-def solve_dense(cost: Floats, max_cost: float, column_of: Ints) -> bool:
-    """Solve a C-ordered (R, C) matrix into (R) int32. Returns False on NaN. It allocates, so the step avoids it."""
-    return bool(_dense(cost.shape[0], cost.shape[1], cost.ctypes, max_cost, column_of.ctypes) == np.int32(0))

@@ -1,8 +1,7 @@
-"""Each chain's box in each frame, and whether to give it: a network blends the smoothers, and says how sure it is."""
+"""Each trajectory's box in each frame, and whether to give it: a network blends the smoothers, and gives its odds."""
 
 import math
 
-from osmo_fast.arrays import Bytes, Flags, Floats, Ints, Record, Records
 from osmo_fast.native.jit import entry, kernel, routine
 from osmo_fast.native.lowlevel import clip, lesser, signed
 from osmo_fast.native.pairing import INTS
@@ -28,21 +27,39 @@ from osmo_fast.online.boxes import sides, total
 from osmo_fast.online.gate import CLEAR_ODDS
 from osmo_fast.online.kalman import per_unit_of
 from osmo_fast.online.obstacles import OBSTACLES, WELL_HIDDEN, covered
-from osmo_fast.online.records import NO_CLASS
 from osmo_fast.online.sequence import class_of
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.statistics import margin
 from osmo_fast.online.step import BUFFER, TABLE
+from osmo_fast.rows import (
+    CLASS,
+    FRAME,
+    HEIGHT,
+    ID,
+    INDEX,
+    LEFT,
+    NO_CLASS,
+    SCORE,
+    TOP,
+    WIDTH,
+    Bytes,
+    Flags,
+    Floats,
+    H,
+    Ints,
+    Record,
+    Records,
+    W,
+    X,
+    Y,
+)
 
-# A stretch is a run of frames in which a chain may have a box. These are the columns of a table of them.
-FIRST_ROW, LAST_ROW, FIRST_FRAME, LENGTH, PLACE, CHAIN = range(6)
+# A stretch is a run of frames in which a trajectory may have a box. These are the columns of a table of them.
+FIRST_ROW, LAST_ROW, FIRST_FRAME, LENGTH, PLACE, TRAJECTORY = range(6)
 TRACE_BOXES = INPUTS[BOXING]  # where a traced row goes on with the four smoothers' boxes
 LONGEST_STEP_S = 5.0  # the smoothers tell no longer ones apart
-CLEAR_S, CLEAR_ROWS, CROWDED = (
-    0.3,
-    3,
-    0.5,
-)  # a chain of good scores that lasts so long, and is less inside others, stays
+# A trajectory of good scores that lasts so long, and is less inside others, stays.
+CLEAR_S, CLEAR_ROWS, CROWDED = 0.3, 3, 0.5
 BRIEF_S = 0.5
 CALM_S = 0.25  # while good boxes follow each other, and no pass doubts them, one judgement holds for so long
 _smoothed, _agile = shuffler(*range(4, 16)), shuffler(4, 5, 6, 7)
@@ -55,7 +72,7 @@ def _passes(rows: Rows, row: int) -> float:
 
 
 @routine
-def _describe_chain(out: Record, rows: Rows, first: int, tally: Record) -> tuple[int, float]:
+def _describe_trajectory(out: Record, rows: Rows, first: int, tally: Record) -> tuple[int, float]:
     """Returns its last row, and the number of its rows. `tally` gets its class."""
     row, last, tally.label, tally.votes = first, first, NO_CLASS, 0
     count = confidence = inside = twin = passes = 0.0
@@ -68,10 +85,10 @@ def _describe_chain(out: Record, rows: Rows, first: int, tally: Record) -> tuple
     out.rows, out.duration = lesser(count, 300.0), 10.0 * lesser(time_of(rows, last) - time_of(rows, first), 10.0)
     out.confidence, out.inside, out.twin, out.passes = confidence / count, inside / count, twin / count, passes / count
     out.recall, out.travel = (
-        count / (table[last, 0] - table[first, 0] + 1.0),
+        count / (table[last, FRAME] - table[first, FRAME] + 1.0),
         3.0 * lesser(math.hypot(way[0], way[1]), 3.0),
     )
-    out.cut_short = table[first, 0] == table[0, 0] or table[last, 0] == table[-1, 0]
+    out.cut_short = table[first, FRAME] == table[0, FRAME] or table[last, FRAME] == table[-1, FRAME]
     return last, count
 
 
@@ -81,10 +98,10 @@ def _gather(k: Record, rows: Rows, stretch: Floats, origin: Vector, frames: Reco
     for n in range(signed(stretch[LENGTH])):
         frame, before_s, time_s = frames[n], time_s, time_at(rows, stretch[FIRST_FRAME] + n)
         frame.dt, frame.row = lesser(time_s - before_s, LONGEST_STEP_S), NONE
-        if row != NONE and rows.table[row, 0] == stretch[FIRST_FRAME] + n:
+        if row != NONE and rows.table[row, FRAME] == stretch[FIRST_FRAME] + n:
             noise = 1.0 + k.smooth_distrust * least(distrust_of(rows, row), 100.0)
             store(frame.box, box_of(rows, row) - origin)
-            store(frame.noise, noise * (1.0 + k.smooth_doubt * rows.forward[row].doubt))
+            store(frame.noise, noise * (1.0 + k.smooth_shortfall * rows.forward[row].shortfall))
             frame.row, row = row, signed(rows.after[row])
 
 
@@ -99,16 +116,16 @@ def _offsets(frame: Record, origin: Vector) -> tuple[Vector, Vector]:
 @kernel
 def _describe_neighbour(out: Record, rows: Rows, row: int, frame: float) -> None:
     out.time = 30.0 * lesser(abs(time_of(rows, row) - time_at(rows, frame)), 5.0)
-    out.frames = lesser(abs(rows.table[row, 0] - frame), 30.0)
+    out.frames = lesser(abs(rows.table[row, FRAME] - frame), 30.0)
     out.confidence, out.inside = rows.forward[row].confidence, inside_of(rows, row)
 
 
 @kernel
 def _describe_gap(out: Record, rows: Rows, earlier: int, later: int, frame: float) -> None:
-    """Of the chain's rows on either side of a frame, which may be NONE."""
+    """Of the trajectory's rows on either side of a frame, which may be NONE."""
     out.gap.beyond = earlier == NONE or later == NONE
     earlier, later = later if earlier == NONE else earlier, earlier if later == NONE else later
-    nearer = frame - rows.table[earlier, 0] <= rows.table[later, 0] - frame
+    nearer = frame - rows.table[earlier, FRAME] <= rows.table[later, FRAME] - frame
     _describe_neighbour(out.near, rows, earlier if nearer else later, frame)
     _describe_neighbour(out.far, rows, later if nearer else earlier, frame)
     one, other = box_of(rows, earlier), box_of(rows, later)
@@ -121,9 +138,9 @@ def _describe_gap(out: Record, rows: Rows, earlier: int, later: int, frame: floa
 def _describe_row(out: Record, rows: Rows, row: int) -> None:
     out.seen = row != NONE
     if row == NONE:
-        out.confidence = out.doubt = out.inside = out.twin = out.rival = out.passes = out.distrust = 0.0
+        out.confidence = out.shortfall = out.inside = out.twin = out.rival = out.passes = out.distrust = 0.0
     else:
-        out.confidence, out.doubt = rows.forward[row].confidence, 8.0 * rows.forward[row].doubt
+        out.confidence, out.shortfall = rows.forward[row].confidence, 8.0 * rows.forward[row].shortfall
         out.inside, out.twin, out.rival = inside_of(rows, row), twin_of(rows, row), rival_of(rows, row)
         out.passes, out.distrust = _passes(rows, row), total(distrust_of(rows, row))
 
@@ -166,7 +183,7 @@ def _is_shown(state: State, judge: Judge, odds: float, gap_s: float, box: Vector
     k, settings, out = judge.settings[0], state.settings[0], judge.features[0].box
     if out.row.seen:
         return bool(out.row.confidence >= settings.start_score or odds + k.faint_odds > 0.0)
-    if settings.map_layers and covered(state, OBSTACLES, box[0], box[1], box[2], box[3]) > WELL_HIDDEN:
+    if settings.map_layers and covered(state, OBSTACLES, box[X], box[Y], box[W], box[H]) > WELL_HIDDEN:
         return False
     likely = odds + (k.extend_odds if out.gap.beyond else k.fill_odds) > 0.0
     return bool(settings.predict_hidden and (likely or gap_s <= k.step_s))
@@ -185,13 +202,13 @@ def _write_stretch(
     result: Floats,
     shown: Flags,
 ) -> float:
-    """`first` and `last` are its chain's rows. Returns the sum of its detections' log odds."""
+    """`first` and `last` are its trajectory's rows. Returns the sum of its detections' log odds."""
     state, out, count = open_state(buffer), judge.features[0].box, signed(stretch[LENGTH])
     later = signed(stretch[FIRST_ROW])
     earlier, origin, tally, summed = NONE, box_of(rows, later), state.tracks[0], 0.0
     _gather(judge.settings[0], rows, stretch, origin, frames)
     smooth(frames, count)
-    rough, seen, score = for_all(0.0 * origin), 0.0, rows.table[later, 6]
+    rough, seen, score = for_all(0.0 * origin), 0.0, rows.table[later, SCORE]
     for n in range(count):
         if frames[n].row != NONE:
             rough, seen = rough + least(abs(_offsets(frames[n], origin)[1]), 0.3), seen + 1.0
@@ -201,7 +218,7 @@ def _write_stretch(
         row, number, frame = frames[n].row, places[signed(stretch[PLACE]) + n], stretch[FIRST_FRAME] + n
         places[signed(stretch[PLACE]) + n] += 1
         if row != NONE:
-            later, score = NONE if row == stretch[LAST_ROW] else signed(rows.after[row]), rows.table[row, 6]
+            later, score = NONE if row == stretch[LAST_ROW] else signed(rows.after[row]), rows.table[row, SCORE]
         raw, off = _offsets(frames[n], origin)
         time_s = time_at(rows, frame)
         calm = row != NONE and later != NONE and frames[n + 1].row == later and _is_calm(state, rows, row)
@@ -218,8 +235,13 @@ def _write_stretch(
             judge.trace[number, TRACE_BOXES + lane] = raw[lane] if lane < 4 else off[lane]
         gap_s = math.inf if out.gap.beyond else time_of(rows, later) - time_of(rows, earlier)
         shown[number], own = _is_shown(state, judge, odds, gap_s, box), result[number]
-        own[0], own[1], own[2], own[3] = frame, stretch[CHAIN], box[0] - 0.5 * box[2], box[1] - 0.5 * box[3]
-        own[4], own[5], own[6], own[7], own[8] = box[2], box[3], score, tally.label, row
+        own[FRAME], own[ID], own[LEFT], own[TOP] = (
+            frame,
+            stretch[TRAJECTORY],
+            box[X] - 0.5 * box[W],
+            box[Y] - 0.5 * box[H],
+        )
+        own[WIDTH], own[HEIGHT], own[SCORE], own[CLASS], own[INDEX] = box[W], box[H], score, tally.label, row
         if row != NONE:
             earlier, summed = row, summed + odds
     return summed
@@ -237,22 +259,22 @@ def write(
     shown: Flags,
     kept: Flags,
 ) -> None:
-    """Write the stretches' rows in order of frame, with their chains as ids. Flag the rows to show and chains to keep.
+    """Write the stretches' rows in order of frame, with their trajectories as ids. Flag what to show and to keep.
 
     Args:
         places: For each frame that a stretch spans, its first row in `result`. A stretch's first frame is at PLACE.
         frames: Scratch for the longest stretch.
     """
     state, k, out, n = open_state(buffer), judge.settings[0], judge.features[0].box, 0
-    describe.footage(out.footage, state.statistics[0], state.statistics[0].mean.step_s)
-    for chain in range(len(kept)):
+    describe.running(out.running, state.statistics[0], state.statistics[0].mean.step_s)
+    for trajectory in range(len(kept)):
         first, summed = signed(stretches[n, FIRST_ROW]), 0.0
-        last, count = _describe_chain(out.chain, rows, first, state.tracks[0])
-        while n < len(stretches) and stretches[n, CHAIN] == chain:
+        last, count = _describe_trajectory(out.trajectory, rows, first, state.tracks[0])
+        while n < len(stretches) and stretches[n, TRAJECTORY] == trajectory:
             summed += _write_stretch(buffer, judge, rows, stretches[n], first, last, places, frames, result, shown)
             n += 1
         duration_s = time_of(rows, last) - time_of(rows, first)
-        sure = out.chain.confidence >= state.settings[0].start_score and out.chain.inside < CROWDED
+        sure = out.trajectory.confidence >= state.settings[0].start_score and out.trajectory.inside < CROWDED
         odds = summed / count + k.keep_odds + k.brief_odds * BRIEF_S / (BRIEF_S + count * rows.frame_s)
-        lasts = out.chain.cut_short or (duration_s >= CLEAR_S - 1e-6 and count >= CLEAR_ROWS)
-        kept[chain] = odds > 0.0 or (sure and lasts)
+        lasts = out.trajectory.cut_short or (duration_s >= CLEAR_S - 1e-6 and count >= CLEAR_ROWS)
+        kept[trajectory] = odds > 0.0 or (sure and lasts)

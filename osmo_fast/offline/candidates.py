@@ -1,17 +1,16 @@
-"""Which chains may follow which: those that an opinion proposes, and the likeliest by a plain model of motion."""
+"""Which trajectories may follow which: those that a pass proposes, and the likeliest by a plain model of motion."""
 
 import math
 
 from numba import types
 
-from osmo_fast.arrays import Bytes, Ints, Record
 from osmo_fast.native.jit import entry, kernel
 from osmo_fast.native.lowlevel import clip, greater, lesser, rough_log, signed
 from osmo_fast.native.pairing import INTS, PAIRS
 from osmo_fast.native.solver import Pairs, offer
 from osmo_fast.native.vectors import Vector, load4, vector
 from osmo_fast.offline.ends import ENDS, Ends
-from osmo_fast.offline.rows import GIVEN, NONE, OPINIONS
+from osmo_fast.offline.rows import GIVEN, NONE, PASSES
 from osmo_fast.offline.starts import STARTS, Starts, cells_round
 from osmo_fast.online import gate, obstacles
 from osmo_fast.online.boxes import total
@@ -20,6 +19,7 @@ from osmo_fast.online.intake import LONGEST_STEP_S
 from osmo_fast.online.link import TOGETHER_S
 from osmo_fast.online.state import open_state
 from osmo_fast.online.step import BUFFER
+from osmo_fast.rows import Bytes, Ints, Record
 
 REACH, REACH_SPEEDS, REACH_S = 1.5, 1.5, 4.0  # two ends are within these sizes, plus typical speeds for up to so long
 GIVEN_REACH = 3.0  # an input id that leaps so many times as far has gone to another object
@@ -60,10 +60,10 @@ def _is_within(end: Record, start: Record, radius: float) -> bool:
 
 
 @kernel
-def _is_proposed(ends: Ends, slot: int, later: int, opinions: int) -> bool:
+def _is_proposed(ends: Ends, slot: int, later: int, count: int) -> bool:
     found = False
-    for opinion in range(opinions):
-        found |= ends.onward[slot, opinion] == later
+    for which in range(count):
+        found |= ends.onward[slot, which] == later
     return found
 
 
@@ -83,11 +83,11 @@ def list_candidates(buffer: Bytes, ends: Ends, ending: Ints, starts: Starts, hor
         longest_s = greater(longest_s, 1.5 * lesser(mean.step_s, LONGEST_STEP_S))
         speed = REACH_SPEEDS * typical / end.per_unit.x + abs(end.speed.x) + abs(end.speed.y)
         reach = REACH * greater(end.box.height, end.box.width)
-        for opinion in range(OPINIONS):
-            later = signed(ends.onward[slot, opinion])
-            if later != NONE and _follows(ends, end, ends.each[later]) and not _is_proposed(ends, slot, later, opinion):
+        for which in range(PASSES):
+            later = signed(ends.onward[slot, which])
+            if later != NONE and _follows(ends, end, ends.each[later]) and not _is_proposed(ends, slot, later, which):
                 gap_s = ends.each[later].time_s - end.time_s
-                possible = opinion != GIVEN or _is_within(
+                possible = which != GIVEN or _is_within(
                     end, ends.each[later], GIVEN_REACH * (reach + speed * abs(gap_s))
                 )
                 if possible and gap_s <= (horizon_s if ends.onward[slot, GIVEN] == later else longest_s):
@@ -110,7 +110,7 @@ def list_candidates(buffer: Bytes, ends: Ends, ending: Ints, starts: Starts, hor
                 if (
                     _is_within(end, start, radius)
                     and _follows(ends, end, start)
-                    and not _is_proposed(ends, slot, later, OPINIONS)
+                    and not _is_proposed(ends, slot, later, PASSES)
                 ):
                     listed = offer(pairs, first, listed, later, -affinity(end, start, mean) - _LISTED)
                     compared += 1

@@ -1,4 +1,4 @@
-"""CUT (OSMO section 6): tracklets are the runs of rows that no opinion doubts."""
+"""CUT (OSMO section 6): tracklets are the runs of rows that no pass doubts."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from osmo_fast.arrays import Flags
 from osmo_fast.native.jit import entry, kernel
 from osmo_fast.native.lowlevel import greater, signed
 from osmo_fast.offline.rows import (
@@ -15,7 +14,7 @@ from osmo_fast.offline.rows import (
     FORWARD,
     NONE,
     NUMBER_TABLE,
-    OPINIONS,
+    PASSES,
     ROWS,
     Numbers,
     Rows,
@@ -24,6 +23,7 @@ from osmo_fast.offline.rows import (
 )
 from osmo_fast.online.boxes import iou
 from osmo_fast.online.sequence import NUMBERS
+from osmo_fast.rows import FRAME, Flags
 
 TWIN_IOU, MOST_APART = 0.3, 2000  # of two boxes of one object; and in rows, so that a huge frame costs linear time
 
@@ -33,35 +33,35 @@ class Tracklets(NamedTuple):
 
     first: Numbers  # (T) rows
     last: Numbers  # (T)
-    runs: Numbers  # (T, OPINIONS) the run that it is part of in each opinion, from 1, or 0
+    runs: Numbers  # (T, PASSES) the run that it is part of in each pass, from 1, or 0
 
 
 TRACKLETS = types.NamedTuple([NUMBERS, NUMBERS, NUMBER_TABLE], Tracklets)
 
 
 def cut(rows: Rows, runs: list[Numbers], breaks: Flags, longest_gap_s: float, least_odds: float) -> Tracklets:
-    """String together the rows that follow each other in every opinion that has them, surely and with no long gap.
+    """String together the rows that follow each other in every pass that has them, surely and with no long gap.
 
     `breaks` flags rows that begin a tracklet in any case. Their `odds` become minus infinity.
     """
     rows.after[:] = rows.before[:] = NONE
     given, room = np.column_stack(runs), len(rows.table)
     found = Tracklets(*(np.empty(shape, np.int32) for shape in (room, room, given.shape)))
-    latest = np.full((given.max() + 1, OPINIONS), NONE, np.int32)
+    latest = np.full((given.max() + 1, PASSES), NONE, np.int32)
     count = _cut()(rows, given, latest, breaks, longest_gap_s, least_odds, found)
     return Tracklets(*(part[:count].copy() for part in found))
 
 
 @kernel
 def _continues(rows: Rows, found: Tracklets, number: int, row: int, runs: Numbers, latest: Numbers) -> bool:
-    for opinion in range(OPINIONS):
-        run = runs[row, opinion]
-        earlier = latest[run, opinion]
+    for which in range(PASSES):
+        run = runs[row, which]
+        earlier = latest[run, which]
         if run and earlier != number:
-            if found.runs[number, opinion]:
+            if found.runs[number, which]:
                 return False
-            # An opinion may join in late, unless it had another row for this object in the meantime.
-            if earlier != NONE and rows.table[found.last[earlier], 0] >= rows.table[found.first[number], 0]:
+            # A pass may join in late, unless it had another row for this object in the meantime.
+            if earlier != NONE and rows.table[found.last[earlier], FRAME] >= rows.table[found.first[number], FRAME]:
                 return False
     return True
 
@@ -72,7 +72,7 @@ def _merge_twins(rows: Rows, runs: Numbers, row: int) -> None:
     table = rows.table
     for direction in (-1, 1):
         other = row + direction
-        while 0 <= other < len(table) and table[other, 0] == table[row, 0] and abs(other - row) <= MOST_APART:
+        while 0 <= other < len(table) and table[other, FRAME] == table[row, FRAME] and abs(other - row) <= MOST_APART:
             lone = runs[other, BACKWARD] and not runs[other, FORWARD]
             if lone and iou(box_of(rows, row), box_of(rows, other)) > TWIN_IOU:
                 runs[row, BACKWARD], runs[other, BACKWARD] = runs[other, BACKWARD], 0
@@ -84,16 +84,16 @@ def _merge_twins(rows: Rows, runs: Numbers, row: int) -> None:
 def _cut(
     rows: Rows, runs: Numbers, latest: Numbers, breaks: Flags, longest_gap_s: float, least_odds: float, found: Tracklets
 ) -> int:
-    """`runs` is (N, OPINIONS), and `latest` holds each run's latest tracklet."""
+    """`runs` is (N, PASSES), and `latest` holds each run's latest tracklet."""
     count = 0
     for row in range(len(runs)):
         if runs[row, FORWARD] and not runs[row, BACKWARD]:
             _merge_twins(rows, runs, row)
     for row in range(len(runs)):
         number, tracked = NONE, False
-        for opinion in range(OPINIONS):
-            earlier = signed(latest[runs[row, opinion], opinion])
-            tracked |= runs[row, opinion] > 0
+        for which in range(PASSES):
+            earlier = signed(latest[runs[row, which], which])
+            tracked |= runs[row, which] > 0
             if number == NONE and earlier != NONE:
                 last = signed(found.last[earlier])
                 gap_s = time_of(rows, row) - time_of(rows, last)
@@ -107,12 +107,12 @@ def _cut(
         if number == NONE:
             number, count = count, count + 1
             found.first[number] = row
-            for opinion in range(OPINIONS):
-                found.runs[number, opinion] = 0
+            for which in range(PASSES):
+                found.runs[number, which] = 0
         else:
             rows.after[found.last[number]], rows.before[row] = row, found.last[number]
         found.last[number] = row
-        for opinion in range(OPINIONS):
-            if runs[row, opinion]:
-                latest[runs[row, opinion], opinion], found.runs[number, opinion] = number, runs[row, opinion]
+        for which in range(PASSES):
+            if runs[row, which]:
+                latest[runs[row, which], which], found.runs[number, which] = number, runs[row, which]
     return count

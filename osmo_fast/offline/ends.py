@@ -1,7 +1,7 @@
-"""The two ends of each chain: what the opinions say of them, and the tracks that arrive there.
+"""The two ends of each trajectory: what the passes say of them, and the tracks that arrive there.
 
-Tracklet t has two slots, here and in a tracker's state: 2 t for where its chain begins, and 2 t + 1 for where it ends.
-Each holds the track that arrives there from within the chain, so in the first time runs backwards.
+Tracklet t has two slots, here and in a tracker's state: 2 t for its trajectory's start, and 2 t + 1 for its end.
+Each holds the track that arrives there from within the trajectory, so in the first time runs backwards.
 """
 
 from typing import NamedTuple
@@ -9,17 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numba import from_dtype, types
 
-from osmo_fast.arrays import Bytes, Floats, Ints, Record, Records
 from osmo_fast.native.jit import entry, kernel, routine
 from osmo_fast.native.lowlevel import signed
 from osmo_fast.native.pairing import FLOATS, INTS
 from osmo_fast.native.vectors import load4, store, vector
 from osmo_fast.offline.cutting import Tracklets
-from osmo_fast.offline.looks import show
+from osmo_fast.offline.descriptors import show
 from osmo_fast.offline.rows import (
     NONE,
     NUMBER_TABLE,
-    OPINIONS,
+    PASSES,
     ROWS,
     Numbers,
     Rows,
@@ -34,8 +33,10 @@ from osmo_fast.online.records import BOX, RANKING, REAL, WHOLE, record
 from osmo_fast.online.sequence import class_of
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.step import BUFFER
+from osmo_fast.rows import FRAME, Bytes, Floats, Ints, Record, Records
 
-FILTERED_S, LEAST_FILTERED = 1.2, 6  # a track's motion at an end comes from this much of its chain, or so many rows
+# A track's motion at an end comes from this much of its trajectory, or so many rows.
+FILTERED_S, LEAST_FILTERED = 1.2, 6
 COURSE_S, COURSE_DOUBT = 4.0, 10.0
 WATCH_STEPS, WATCH_STEP_S = 6, 0.2  # an obstacle that hides an object is met within this many steps of this length
 STRANGER = -2  # an id that no track has had
@@ -50,36 +51,36 @@ END = record(
     wavering=BOX,  # and the mean squared distance from that line, in its units
     time_s=REAL,
     row=WHOLE,
-    other=WHOLE,  # the slot of the chain's other end
-    rows=REAL,  # in the chain
+    other=WHOLE,  # the slot of the trajectory's other end
+    rows=REAL,  # in the trajectory
     confidence=REAL,  # their sum
     rivals=RANKING,  # the affinities of its possible links
     candidates=np.int32,  # their number
-    open=np.bool_,  # whether it still ends a chain
+    open=np.bool_,  # whether it still ends a trajectory
     described=np.bool_,
-    short=np.bool_,  # whether its course took in the whole chain
+    short=np.bool_,  # whether its course took in the whole trajectory
 )
 
 
 class Ends(NamedTuple):
-    """Of T tracklets. Where an opinion lacks the last of a chain, it speaks of the last that it has."""
+    """Of T tracklets. Where a pass lacks the last of a trajectory, it speaks of the last that it has."""
 
     each: Records  # (2 T)
-    runs: Numbers  # (2 T, OPINIONS)
-    ids: Numbers  # (2 T, OPINIONS) from 1, or 0
-    onward: Numbers  # (2 T, OPINIONS) the slot that the id goes on with, or NONE
+    runs: Numbers  # (2 T, PASSES)
+    ids: Numbers  # (2 T, PASSES) from 1, or 0
+    onward: Numbers  # (2 T, PASSES) the slot that the id goes on with, or NONE
 
     @classmethod
     def of(cls, rows: Rows, tracklets: Tracklets, ids: Numbers) -> Ends:
-        """`ids` is (T, OPINIONS)."""
-        each, onward = np.zeros(2 * len(ids), END), np.full((2 * len(ids), OPINIONS), NONE, np.int32)
+        """`ids` is (T, PASSES)."""
+        each, onward = np.zeros(2 * len(ids), END), np.full((2 * len(ids), PASSES), NONE, np.int32)
         each["row"] = np.column_stack(tracklets[:2]).ravel()
         each["time_s"], each["other"], each["open"] = rows.times(each["row"]), np.arange(len(each)) ^ 1, True
-        for opinion, own in enumerate(ids.T):
+        for which, own in enumerate(ids.T):
             order = np.argsort(own, kind="stable")
             follows = np.flatnonzero((np.diff(own[order]) == 0) & (own[order[1:]] > 0))
             earlier, later = 2 * order[follows] + 1, 2 * order[follows + 1]
-            onward[earlier, opinion], onward[later, opinion] = later, earlier
+            onward[earlier, which], onward[later, which] = later, earlier
         return cls(each, tracklets.runs.repeat(2, axis=0), ids.repeat(2, axis=0), onward)
 
 
@@ -89,7 +90,7 @@ ENDS = types.NamedTuple([from_dtype(END)[::1], NUMBER_TABLE, NUMBER_TABLE, NUMBE
 @kernel
 def _read(rows: Rows, row: int, detection: Record) -> None:
     store(detection, box_of(rows, row))
-    detection.confidence, detection.doubt = rows.forward[row].confidence, rows.forward[row].doubt
+    detection.confidence, detection.shortfall = rows.forward[row].confidence, rows.forward[row].shortfall
     detection.label, detection.inside = class_of(rows.table, row), inside_of(rows, row)
 
 
@@ -122,7 +123,7 @@ def _fit_course(rows: Rows, end: Record, inward: Ints) -> None:
     while row != NONE and abs(end.time_s - time_of(rows, row)) < COURSE_S:
         time_s, box = -abs(end.time_s - time_of(rows, row)), box_of(rows, row) - origin
         weight = (1.0 + time_s / COURSE_S) / (
-            1.0 + COURSE_DOUBT * rows.forward[row].doubt + total(distrust_of(rows, row))
+            1.0 + COURSE_DOUBT * rows.forward[row].shortfall + total(distrust_of(rows, row))
         )
         weights, times, squared_times = weights + weight, times + weight * time_s, squared_times + weight * time_s**2
         box_sum, moment, squares = box_sum + weight * box, moment + weight * time_s * box, squares + weight * box * box
@@ -150,11 +151,11 @@ def _watch(state: State, track: Record, ahead: Record) -> None:
 
 
 @kernel
-def _look(state: State, rows: Rows, slot: int, row: int, outward: Ints) -> None:
-    gallery.start(state.album, slot)
+def _descriptor(state: State, rows: Rows, slot: int, row: int, outward: Ints) -> None:
+    gallery.start(state.gallery, slot)
     while row != NONE:
         show(state, rows, row)
-        gallery.remember(state.album, slot, 0, rows.frame_s)
+        gallery.remember(state.gallery, slot, 0, rows.frame_s)
         row = signed(outward[row])
 
 
@@ -185,25 +186,25 @@ def describe(buffer: Bytes, rows: Rows, ends: Ends) -> None:
         if state.settings[0].map_layers:
             state.tracks[spare] = state.tracks[slot]
             _watch(state, state.tracks[slot], state.tracks[spare])
-        if len(rows.looks):
-            _look(state, rows, slot, ends.each[end.other].row, outward)
+        if len(rows.descriptors):
+            _descriptor(state, rows, slot, ends.each[end.other].row, outward)
 
 
 @kernel
 def _carry_opinions(ends: Ends, slot: int, to: int) -> None:
-    for opinion in range(OPINIONS):
-        if not ends.ids[to, opinion]:
-            ends.ids[to, opinion], ends.runs[to, opinion] = ends.ids[slot, opinion], ends.runs[slot, opinion]
-            ends.onward[to, opinion] = ends.onward[slot, opinion]
+    for which in range(PASSES):
+        if not ends.ids[to, which]:
+            ends.ids[to, which], ends.runs[to, which] = ends.ids[slot, which], ends.runs[slot, which]
+            ends.onward[to, which] = ends.onward[slot, which]
 
 
 @entry(ROWS, ENDS, INTS, INTS, FLOATS)
 def join(rows: Rows, ends: Ends, earlier: Ints, later: Ints, odds: Floats) -> None:
-    """Link these slots' chains. Where the two were seen at once, the later loses its rows."""
+    """Link these slots' trajectories. Where the two were seen at once, the later loses its rows."""
     for n in range(len(earlier)):
         end, start = ends.each[earlier[n]], ends.each[later[n]]
         head, tail, row = ends.each[end.other], ends.each[start.other], start.row
-        while rows.table[row, 0] <= rows.table[end.row, 0]:
+        while rows.table[row, FRAME] <= rows.table[end.row, FRAME]:
             row = signed(rows.after[row])
         rows.after[end.row], rows.before[row], rows.odds[row] = row, end.row, odds[n]
         _carry_opinions(ends, earlier[n], start.other)
@@ -211,5 +212,5 @@ def join(rows: Rows, ends: Ends, earlier: Ints, later: Ints, odds: Floats) -> No
         head.other, tail.other, end.open, start.open = start.other, end.other, False, False
         head.rows = tail.rows = end.rows + start.rows
         head.confidence = tail.confidence = end.confidence + start.confidence
-        head.described &= not (head.short or len(rows.looks))
-        tail.described &= not (tail.short or len(rows.looks))
+        head.described &= not (head.short or len(rows.descriptors))
+        tail.described &= not (tail.short or len(rows.descriptors))

@@ -8,7 +8,7 @@ from osmo_fast.online.features import named
 from osmo_fast.online.records import leaves, record
 
 _BOX = named("x y width height")
-_OPINIONS = named("forward backward given")
+_PASSES = named("forward backward given")
 _SMOOTHED = record(agile=_BOX, level=_BOX, steady=_BOX)
 
 # One end of a gap, and the way from there to the other end: the online LINK's features, and more.
@@ -21,18 +21,18 @@ SIDE = record(
     scene=named("depth hidden shared cost lateness"),
     course=_BOX,
     wavering=_BOX,
-    named=_OPINIONS,
-    goes_on=_OPINIONS,
-    free=_OPINIONS,
+    named=_PASSES,
+    goes_on=_PASSES,
+    free=_PASSES,
 )
 AGREEMENT = named("passes given_kept passes_kept given_ids")
 LINK = record(
-    footage=online.FOOTAGE,
+    running=online.RUNNING,
     footage_agreement=AGREEMENT,
     earlier=SIDE,
     later=SIDE,
-    same_id=_OPINIONS,
-    same_run=_OPINIONS,
+    same_id=_PASSES,
+    same_run=_PASSES,
     middle=_BOX,
     pair=named("gap horizon affinity earlier_lead later_lead crowd pace"),
     course_middle=_BOX,
@@ -41,9 +41,9 @@ LINK = record(
 BOX = record(
     off=_SMOOTHED,
     rough=_SMOOTHED,
-    footage=online.FOOTAGE,
-    chain=named("rows duration confidence recall inside twin passes travel cut_short"),
-    row=named("seen confidence doubt inside twin rival passes distrust speed margin from_end"),
+    running=online.RUNNING,
+    trajectory=named("rows duration confidence recall inside twin passes travel cut_short"),
+    row=named("seen confidence shortfall inside twin rival passes distrust speed margin from_end"),
     near=named("time frames confidence inside"),
     far=named("time frames confidence inside"),
     gap=named("beyond odds way growth"),

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numba import from_dtype, types
 
-from osmo_fast.arrays import Records, Singles
 from osmo_fast.native.jit import routine
 from osmo_fast.native.vectors import WIDE, load_wide, store_wide
 from osmo_fast.offline.constants import Offline
@@ -13,7 +12,8 @@ from osmo_fast.offline.features import FEATURES, INPUTS, WIDTH
 from osmo_fast.offline.model import NETWORK_SIZE, TUNING, OfflineModel
 from osmo_fast.online.network import read, run
 from osmo_fast.online.records import REAL, record
-from osmo_fast.online.step import LOOKS, SHARES
+from osmo_fast.online.step import DESCRIPTORS, SHARES
+from osmo_fast.rows import Records, Singles
 
 SETTINGS = record(
     **dict.fromkeys([*(TUNING.names or ()), *Offline._fields], REAL),
@@ -39,7 +39,9 @@ class Judge(NamedTuple):
         return self._replace(trace=np.zeros((count, width), np.float32))
 
 
-JUDGE = types.NamedTuple([from_dtype(SETTINGS)[::1], from_dtype(FEATURES)[::1], SHARES, SHARES, SHARES, LOOKS], Judge)
+JUDGE = types.NamedTuple(
+    [from_dtype(SETTINGS)[::1], from_dtype(FEATURES)[::1], SHARES, SHARES, SHARES, DESCRIPTORS], Judge
+)
 
 
 @routine

@@ -5,31 +5,31 @@ from typing import Any
 
 import numpy as np
 
-from osmo_fast.arrays import Ints
-from osmo_fast.engine import Engine
 from osmo_fast.native.pairing import best_matching, weigh_rivals
 from osmo_fast.native.solver import PAIRS_PER_ROW, Pairs
 from osmo_fast.offline.candidates import list_candidates
-from osmo_fast.offline.ends import SPARE_SLOTS, Ends, describe, join
+from osmo_fast.offline.ends import Ends, describe, join
 from osmo_fast.offline.features import WIDTH
 from osmo_fast.offline.judge import Judge
 from osmo_fast.offline.rows import BACKWARD, FORWARD, GIVEN, NONE, Rows
 from osmo_fast.offline.scoring import score_links
 from osmo_fast.offline.starts import sort_starts
+from osmo_fast.online.engine import Engine
+from osmo_fast.rows import Ints
 
 # A round looks so many doubtful gaps ahead, and makes the links that beat their rivals, and no link, by this share of
-# `clear_margin`. The longer chains then have surer motion and looks for the next.
+# `clear_margin`. The longer trajectories then have surer motion and descriptors for the next.
 ROUNDS = (1.0, 1.0), (1.0, 0.4), (4.0, 0.5), (math.inf, 0.4), (math.inf, 0.0), (math.inf, 0.0)
 PRIOR_LINKS = 5.0  # of which half were shared
 
 
 def link(engine: Engine, judge: Judge, rows: Rows, ends: Ends, doubtful_s: float, log: list[Any] | None) -> Ints:
-    """String the tracklets into chains, in `rows.after` and `rows.before`. Returns each one's chain's first tracklet.
+    """String the tracklets into trajectories, in `rows.after` and `rows.before`. Returns each one's head.
 
     `engine` has been through the recording. What it learned of the footage is used, and its tracks are given up.
     `log` gets each round's pairs and features, for training.
     """
-    engine.lend_slots(len(ends.each), SPARE_SLOTS)
+    engine.lend_slots(len(ends.each))
     judge.features["link"]["footage_agreement"] = _agreement(ends)
     head, is_open = np.arange(len(ends.each) // 2), ends.each["open"]
     by_time = 2 * np.argsort(ends.each["time_s"][1::2], kind="stable") + 1
@@ -43,8 +43,8 @@ def link(engine: Engine, judge: Judge, rows: Rows, ends: Ends, doubtful_s: float
         judge = judge if log is None else judge.tracing(len(earlier), WIDTH)
         score_links()(engine.buffer, judge, rows, ends, ending, gaps * doubtful_s, pairs)
         if log is not None:
-            chains = rows._replace(after=rows.after.copy(), before=rows.before.copy())
-            log.append((chains, ends.each["row"][earlier], ends.each["row"][later], -cost, judge.trace))
+            trajectories = rows._replace(after=rows.after.copy(), before=rows.before.copy())
+            log.append((trajectories, ends.each["row"][earlier], ends.each["row"][later], -cost, judge.trace))
         likely = np.flatnonzero(cost < 0)
         likely = likely[np.argsort(earlier[likely], kind="stable")]
         earlier, later, cost = earlier[likely], later[likely], cost[likely]
@@ -60,7 +60,7 @@ def link(engine: Engine, judge: Judge, rows: Rows, ends: Ends, doubtful_s: float
 
 
 def _agreement(ends: Ends) -> tuple[float, ...]:
-    """How far the opinions bear each other out. It is what says how far to trust an input."""
+    """How far the passes bear each other out. It is what says how far to trust an input."""
     onward = ends.onward[1::2]
     forward, given, unanimous = onward[:, FORWARD], onward[:, GIVEN], onward[:, FORWARD] == onward[:, BACKWARD]
 

@@ -15,15 +15,15 @@ NETWORK_SIZE = size_for(features.WIDTH)
 TUNING = record(
     cut_odds=REAL,  # a track is cut at a match that both passes gave less
     clear_margin=REAL,  # by which a link must beat its rivals to be made first
-    adopt_iou=REAL,  # of an unused detection with where a chain should be
-    # How much noisier a box is for each unit of doubt, and of the step's distrust
-    smooth_doubt=REAL,
+    adopt_iou=REAL,  # of an unused detection with where a trajectory should be
+    # How much noisier a box is for each unit of shortfall, and of the step's distrust
+    smooth_shortfall=REAL,
     smooth_distrust=REAL,
     # The log odds that are added to the networks' before a decision
     link_odds=REAL,
     unanimous_odds=REAL,  # more, if both passes made the link
     given_odds=REAL,  # more, if the input did
-    keep_odds=REAL,  # of a chain
+    keep_odds=REAL,  # of a trajectory
     brief_odds=REAL,  # more, for a brief one
     faint_odds=REAL,  # of a detection with a low score
     fill_odds=REAL,

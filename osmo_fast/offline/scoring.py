@@ -1,10 +1,9 @@
-"""The log odds that one chain continues another: OSMO's Eq. 7, with a network that sees the gap from both ends."""
+"""The log odds that one trajectory continues another: OSMO's Eq. 7, with a network that sees the gap from both ends."""
 
 import math
 
 from numba import types
 
-from osmo_fast.arrays import Bytes, Ints, Record
 from osmo_fast.native.jit import entry, kernel, routine
 from osmo_fast.native.lowlevel import clip, greater, lesser, relative_difference, signed
 from osmo_fast.native.pairing import INTS, PAIRS
@@ -33,10 +32,11 @@ from osmo_fast.online.boxes import total
 from osmo_fast.online.link import return_cost
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.step import BUFFER
+from osmo_fast.rows import Bytes, Ints, Record
 
-HOPELESS = 5.0  # a link that no opinion made is dropped if it is this far behind both its ends' best, in affinity
+HOPELESS = 5.0  # a link that no pass made is dropped if it is this far behind both its ends' best, in affinity
 LONGEST_S = 60.0  # that a track is predicted for
-MOST_SCENE_COST, REFUTABLE_ODDS = 15.0, 9.0  # looks can outweigh any motion
+MOST_SCENE_COST, REFUTABLE_ODDS = 15.0, 9.0  # descriptors can outweigh any motion
 STANDING_ODDS = 2.0  # of an input id after a gap too long to judge; and the least of an unrivalled, unanimous link
 
 
@@ -70,7 +70,7 @@ def _describe_scene(state: State, out: Record, lost: Record, newcomer: Record) -
         out.depth, out.hidden = lost.depth, obstacles.hidden_share(state, lost, middle[0], middle[1])
         if obstacles.is_behind(lost) and obstacles.shares_obstacle(state, lost, newcomer):
             out.shared, out.cost = 1.0, lesser(obstacles.scene_cost(state, lost, newcomer), MOST_SCENE_COST)
-            out.lateness = 3.0 * relative_difference(lost.unseen_s, lesser(lost.out_s, LONGEST_S))
+            out.lateness = 3.0 * relative_difference(lost.time_since_update, lesser(lost.out_s, LONGEST_S))
 
 
 @routine
@@ -93,8 +93,8 @@ def _one_way(buffer: Bytes, out: Record, lost_slot: int, new_slot: int, gap_s: f
 
 
 @kernel
-def _is_same(values: Ints, earlier: int, later: int, opinion: int) -> bool:
-    return bool(values[earlier, opinion] == values[later, opinion] > 0)
+def _is_same(values: Ints, earlier: int, later: int, which: int) -> bool:
+    return bool(values[earlier, which] == values[later, which] > 0)
 
 
 @kernel
@@ -126,7 +126,7 @@ def _describe_courses(out: Record, end: Record, start: Record) -> None:
 def _odds(
     state: State, buffer: Bytes, judge: Judge, gap_s: float, earlier: int, later: int, pair: int, changed: bool
 ) -> float:
-    """`changed` says that the later was cut off for its looks."""
+    """`changed` says that the later was cut off for its descriptors."""
     k, out = judge.settings[0], judge.features[0].link
     cost = _one_way(buffer, out.earlier, earlier, later, gap_s)
     back_cost = _one_way(buffer, out.later, later, earlier, gap_s)
@@ -138,12 +138,14 @@ def _odds(
         unrivalled = out.same_id.forward * out.same_id.backward and out.pair.crowd == 2
         if unrivalled and (0.0 < gap_s <= k.step_s or out.earlier.scene.shared):
             odds = greater(odds, STANDING_ODDS)
-    memories = state.album.memories
-    if state.settings[0].look_width and memories[earlier].first_weight * memories[later].first_weight:
-        unlike = gallery.track_cost(state.album, earlier, later) + gallery.track_cost(state.album, later, earlier)
-        weight = 1.0 if changed else k.look_weight
+    memories = state.gallery.memories
+    if state.settings[0].descriptor_width and memories[earlier].first_weight * memories[later].first_weight:
+        unlike = gallery.track_cost(state.gallery, earlier, later) + gallery.track_cost(state.gallery, later, earlier)
+        weight = 1.0 if changed else k.descriptor_weight
         odds = (
-            k.look_motion * lesser(odds, REFUTABLE_ODDS) - k.look_given_cost * out.same_id.given - 0.5 * weight * unlike
+            k.appearance_motion * lesser(odds, REFUTABLE_ODDS)
+            - k.appearance_given_cost * out.same_id.given
+            - 0.5 * weight * unlike
         )
     return float(odds - lesser(cost, back_cost))
 
@@ -154,7 +156,7 @@ def score_links(
 ) -> None:
     """Replace the affinities that `list_candidates` left in `pairs` by minus the log odds."""
     state, out = open_state(buffer), judge.features[0].link
-    describe.footage(out.footage, state.statistics[0], state.statistics[0].mean.step_s)
+    describe.running(out.running, state.statistics[0], state.statistics[0].mean.step_s)
     out.pair.horizon = 3.0 * lesser(horizon_s, 5.0)
     for n in range(len(ending)):
         earlier = ending[n]
@@ -166,7 +168,9 @@ def score_links(
             leads = affinity - gate.best_other(end.rivals, pair), affinity - gate.best_other(start.rivals, pair)
             _describe_pair(out, ends, earlier, later)
             voted = out.same_id.forward + out.same_id.backward + out.same_id.given > 0.0
-            if max(leads) < -HOPELESS and not (voted or obstacles.is_behind(state.tracks[earlier]) or len(rows.looks)):
+            if max(leads) < -HOPELESS and not (
+                voted or obstacles.is_behind(state.tracks[earlier]) or len(rows.descriptors)
+            ):
                 pairs.cost[pair] = math.inf
                 continue
             out.pair.affinity, out.pair.earlier_lead = affinity, clip(leads[0], -MOST_LEAD, MOST_LEAD)

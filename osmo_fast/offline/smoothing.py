@@ -6,10 +6,10 @@ units of a clean detection's.
 
 from numba import from_dtype
 
-from osmo_fast.arrays import Records
 from osmo_fast.native.jit import routine
 from osmo_fast.native.vectors import load4, load16, most, shuffler, store, vector
 from osmo_fast.online.records import BOX, REAL, WHOLE, record
+from osmo_fast.rows import Records
 
 WANDER = 1e9, 0.0, 1.5, 0.0  # the variance that a place or size gains a second,
 TURNING = 0.0, 800.0, 0.05, 2.0  # that its speed gains,
@@ -17,7 +17,7 @@ FIRST_SPEED_VAR = 0.0, 1e6, 1e6, 1e6  # and that its speed begins with
 FIRST_VAR = 1e14
 
 _EACH = record(raw=BOX, agile=BOX, level=BOX, steady=BOX)
-FRAME = record(
+SMOOTHED = record(
     at=_EACH,  # the answer
     var=_EACH,
     cov=_EACH,
@@ -26,7 +26,7 @@ FRAME = record(
     dt=REAL,  # since the frame before
     row=WHOLE,  # negative in a frame with no box
 )
-FRAMES = from_dtype(FRAME)[::1]
+FRAMES = from_dtype(SMOOTHED)[::1]
 for_all, _by_smoother = shuffler(*[0, 1, 2, 3] * 4), shuffler(*sorted([0, 1, 2, 3] * 4))
 
 

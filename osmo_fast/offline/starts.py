@@ -1,14 +1,14 @@
-"""Where chains begin, by place and time, so that an end need not be compared with all in a wide view."""
+"""Where trajectories begin, by place and time, so that an end need not be compared with all in a wide view."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numba import types
 
-from osmo_fast.arrays import Ints, Records
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.lowlevel import clip, signed
 from osmo_fast.native.pairing import INTS
+from osmo_fast.rows import Ints, Records
 
 CELL_HEIGHTS, MOST_SIDE = 15.0, 64  # an ordinary view is one cell. The outer ones reach out for ever.
 

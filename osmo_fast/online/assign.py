@@ -1,6 +1,5 @@
 """Assign: which detection continues which track. Clear pairs are settled at once, and one LAPJV call does the rest."""
 
-from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import clip, greater, signed, unsigned
 from osmo_fast.native.solver import offer, solve_sparse
@@ -12,6 +11,7 @@ from osmo_fast.online.features import MATCHING
 from osmo_fast.online.records import ENDED, TENTATIVE
 from osmo_fast.online.score import distrust, log_odds
 from osmo_fast.online.state import State, open_state
+from osmo_fast.rows import Bytes, Record
 
 HOPELESS = 7.0  # a pair whose log likelihood is this far behind both its track's best and its detection's is dropped
 MOST_LEAD = 12.0
@@ -34,7 +34,7 @@ def _settle_clear_pairs(state: State) -> int:
             & (not classes.is_foreign(track, detection.label))
         )
         if state.turn[0].shown:  # another object may have come along
-            clear = clear and not (gate.is_lost(state, track) and state.album.glances[detection.source].weight)
+            clear = clear and not (gate.is_lost(state, track) and state.gallery.glances[detection.source].weight)
         if state.settings[0].refines:
             clear = clear and refining.hint_cost(state, slot, column) < 0.0
         if clear:
@@ -91,11 +91,11 @@ def _cost(state: State, buffer: Bytes, slot: int, column: int) -> float:
     k, t, track, detection = state.settings[0], state.tuning[0], state.tracks[slot], state.detections[column]
     odds = log_odds(buffer, MATCHING, track, signed(detection.source)) + t.match_odds
     odds += t.tentative_odds * (track.id == TENTATIVE)
-    odds += t.lost_odds * (track.misses > 0) * track.unseen_s / (track.unseen_s + 0.5)
+    odds += t.lost_odds * (track.misses > 0) * track.time_since_update / (track.time_since_update + 0.5)
     cost = classes.cost(track, detection.label, detection) - odds
     if k.refines:
         cost += refining.hint_cost(state, slot, column)
-    return appearance.with_look(state, slot, detection, cost) if state.turn[0].shown else float(cost)
+    return appearance.with_appearance(state, slot, detection, cost) if state.turn[0].shown else float(cost)
 
 
 @kernel
@@ -120,7 +120,7 @@ def _score_pairs(state: State, buffer: Bytes, rows: int) -> None:
                 pairs.cost[pair] = 1.0
                 continue
             describe.fit(features.fit, track, detection, statistics)
-            out.confidence, out.doubt = detection.confidence, 8.0 * (track.confidence - detection.confidence)
+            out.confidence, out.shortfall = detection.confidence, 8.0 * (track.confidence - detection.confidence)
             out.twin, out.inside = detection.twin, detection.inside
             out.track_lead = clip(track_lead, -MOST_LEAD, MOST_LEAD)
             out.detection_lead = clip(detection_lead, -MOST_LEAD, MOST_LEAD)

@@ -6,7 +6,6 @@ object and times in seconds: in pixels and frames, Eq. 5 is 1 for every pair.
 
 import math
 
-from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
 from osmo_fast.native.vectors import Vector, load4
@@ -14,6 +13,7 @@ from osmo_fast.online import grid as grids
 from osmo_fast.online.boxes import shared_area
 from osmo_fast.online.kalman import note_course, on_course, velocity
 from osmo_fast.online.state import State, open_state
+from osmo_fast.rows import Bytes, Record
 
 STILL = 0.02  # a distance that changes more slowly than this counts as the unchanged one of Eq. 3
 LEAST_PULL = 0.35  # added to the relative speed in Eq. 5: a slow approach ends in an occlusion too
@@ -84,7 +84,7 @@ def _cover(note: Record, track: Record, behind: bool, shared: float, overlap: fl
 def _carry(track: Record, hider: Record, t: Record) -> None:
     """An object that stays hidden must be keeping behind its hider. The agile filter takes that view."""
     speed, own, at, hold = velocity(hider), track.speed.agile, track.at.agile, lesser(track.cover, 1.0)
-    draw = t.force_draw / (1.0 + t.force_draw * track.unseen_s / track.misses)
+    draw = t.force_draw / (1.0 + t.force_draw * track.time_since_update / track.misses)
     own.x += hold * (t.force_carry * speed[0] + draw * (hider.box.x - at.x) - own.x)
     own.y += hold * (t.force_carry * speed[1] - own.y)
 
@@ -98,7 +98,7 @@ def foresee(buffer: Bytes, elapsed_s: float) -> None:
         track, i = tracks[slot], unsigned(count)
         chosen[i], notes[i].pull, notes[i].merged = slot, 0.0, False
         grids.add(state.grid, count, track.box.x, track.box.y, track.box.height)
-        feels = (track.id > 0) & (track.unseen_s <= LONGEST_HIDDEN_S)
+        feels = (track.id > 0) & (track.time_since_update <= LONGEST_HIDDEN_S)
         track.cover, track.likeness = track.cover * (not feels), track.likeness * (not feels)
         count += feels
     grids.sort(state.grid, count)

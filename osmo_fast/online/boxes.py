@@ -1,9 +1,9 @@
 """Boxes as vectors of x, y, width and height, and the two filters' side by side."""
 
-from osmo_fast.arrays import Record
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.lowlevel import overlap
 from osmo_fast.native.vectors import Vector, load4, shuffler
+from osmo_fast.rows import H, Record, W, X, Y
 
 both, join = shuffler(0, 1, 2, 3, 0, 1, 2, 3), shuffler(*range(8))
 steady, agile = shuffler(0, 1, 2, 3), shuffler(4, 5, 6, 7)
@@ -19,7 +19,7 @@ def each(constants: Record) -> Vector:
 
 @kernel
 def total(box: Vector) -> float:
-    return float((box[0] + box[1]) + (box[2] + box[3]))
+    return float((box[X] + box[Y]) + (box[W] + box[H]))
 
 
 @kernel

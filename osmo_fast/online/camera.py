@@ -1,16 +1,15 @@
 """The camera's own motion: a shift and a zoom that all tracks share, from the frames or from the boxes alone."""
 
-import llvmlite.binding
 from numba import types
 
 from osmo_fast import _core
-from osmo_fast.arrays import Bytes, Record
-from osmo_fast.native.jit import kernel, routine
+from osmo_fast.native.jit import external, kernel, routine
 from osmo_fast.native.lowlevel import clip, greater, lesser, signed, unsigned
 from osmo_fast.native.vectors import Vector, least, load4, load8, most, shuffler, store, vector
 from osmo_fast.online import grid as grids
 from osmo_fast.online.boxes import both, iou, sides, total
 from osmo_fast.online.state import State, open_state
+from osmo_fast.rows import Bytes, H, Record, W, X, Y
 
 LEAST_WITNESSES, MOST_WITNESSES = 3, 16  # tracks that a fit goes by
 WITNESS_OVERLAP = 0.3  # with its detection
@@ -21,8 +20,7 @@ KNOCK_REACH, KNOCK_GUESSES, KNOCK_OVERLAP = 4.0, 64, 0.55  # the first in box si
 LARGE_SHIFT = 0.05  # in a witness's units: after one, overlaps are ranked anew
 MOST_ZOOM = 0.2  # in one frame
 
-llvmlite.binding.add_symbol("osmo_camera_motion", _core.CAMERA_ADDRESS)
-_motion_in_frames = types.ExternalFunction("osmo_camera_motion", types.void(types.intp, types.voidptr))
+_motion_in_frames = external("osmo_camera_motion", _core.CAMERA_ADDRESS, types.void(types.intp, types.voidptr))
 _zoom = shuffler(2, 2, 2, 2)
 
 
@@ -44,11 +42,11 @@ def _move(buffer: Bytes, x: float, y: float, zoom: float, leak: float) -> None:
 @kernel
 def follow_frames(state: State, buffer: Bytes) -> None:
     progress, motion = state.progress[0], state.pairs.cost
-    if state.turn[0].eye and progress.had_picture:
-        _motion_in_frames(state.turn[0].eye, motion.ctypes)
+    if state.turn[0].extractor and progress.had_picture:
+        _motion_in_frames(state.turn[0].extractor, motion.ctypes)
         if motion[0] or motion[1] or motion[2]:
             _move(buffer, motion[0], motion[1], motion[2], 0.0)
-    progress.had_picture = state.turn[0].eye != 0
+    progress.had_picture = state.turn[0].extractor != 0
 
 
 @kernel
@@ -71,7 +69,7 @@ def _support(state: State, witnesses: int, shift: Vector, listed: int) -> int:
     support = 0
     for n in range(witnesses):
         box, best = load4(state.tracks[state.chosen[n]].box) + shift, 0.0
-        for m in range(listed, grids.search(state.grid, box[0], box[1], 0.3 * box[2], 0.3 * box[3], listed)):
+        for m in range(listed, grids.search(state.grid, box[X], box[Y], 0.3 * box[W], 0.3 * box[H], listed)):
             best = greater(iou(box, load4(state.detections[state.grid.found[m]])), best)
         support += best > KNOCK_OVERLAP
     return support
@@ -84,8 +82,8 @@ def _find_knock(buffer: Bytes, witnesses: int, found: int) -> bool:
     best, most_support, guesses = vector((0.0, 0.0, 0.0, 0.0)), 0.0, 0
     for n in range(min(witnesses, 4)):
         box = load4(state.tracks[state.chosen[n]].box)
-        reach = KNOCK_REACH * greater(box[2], box[3])
-        listed = grids.search(state.grid, box[0], box[1], reach, reach, 0)
+        reach = KNOCK_REACH * greater(box[W], box[H])
+        listed = grids.search(state.grid, box[X], box[Y], reach, reach, 0)
         for m in range(listed):
             other = load4(state.detections[state.grid.found[m]])
             shift = (other - box) * vector((1.0, 1.0, 0.0, 0.0))

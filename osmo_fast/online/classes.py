@@ -1,11 +1,10 @@
 """Class labels: which one a track has, and what it costs to give it a box of another."""
 
-from osmo_fast.arrays import Record
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.lowlevel import greater
 from osmo_fast.native.vectors import load4, vector
 from osmo_fast.online.boxes import iou
-from osmo_fast.online.records import NO_CLASS
+from osmo_fast.rows import NO_CLASS, Record
 
 CHANGE_COST = 1.5  # detectors confuse classes now and then...
 CHANGE_MEMORY_S = 0.8  # ...but after this long unseen, a class that it never had is another object
@@ -22,7 +21,7 @@ def cost(track: Record, label: float, box: Record) -> float:
     """A detector that changes its mind keeps the box's shape."""
     if not is_foreign(track, label):
         return 0.0
-    if track.misses > 0 and track.unseen_s > CHANGE_MEMORY_S:
+    if track.misses > 0 and track.time_since_update > CHANGE_MEMORY_S:
         return 1e3
     shape = vector((0.0, 0.0, 1.0, 1.0))
     return CHANGE_COST + SHAPE_COST * greater(SAME_SHAPE - iou(load4(track.box) * shape, load4(box) * shape), 0.0)

@@ -14,10 +14,10 @@ def named(names: str) -> np.dtype[np.void]:
 
 _BOX = "x y width height"
 TRACK = named(
-    "hits age unseen missed overdue confirmed confidence doubt steady_error agile_error speed vagueness "
+    "hits age unseen missed overdue confirmed confidence shortfall steady_error agile_error speed position_variance "
     "force cover likeness outside shrunk odds crowding travel held drift"
 )
-FOOTAGE = named("step noise speed confidence agility survival gap crowd")
+RUNNING = named("step noise speed confidence agility survival gap crowd")
 # How well a box fits a track.
 FIT = record(
     residual=named(" ".join(f"{kind}_{name}" for kind in ("steady", "agile") for name in _BOX.split())),
@@ -33,17 +33,17 @@ FIT = record(
     ),
 )
 MATCH = named(
-    "confidence doubt twin inside track_lead detection_lead rival_overlap own_overlap tentative_rival group_force"
+    "confidence shortfall twin inside track_lead detection_lead rival_overlap own_overlap tentative_rival group_force"
 )
 LINK = named("gap hits confidence speed turn lost_margin margin growth crowding agreement")
 WAY = record(way=named(_BOX), back_x=np.float32, back_y=np.float32, perspective=np.float32, pace=np.float32)
 REPORT = named("confidence twin inside rival oddness margin recall leapt")
 
 # Each network reads a run of parts from the start of one row, so `match`, `link` and `report` share a place.
-_OWN_AT = TRACK.itemsize + FOOTAGE.itemsize
+_OWN_AT = TRACK.itemsize + RUNNING.itemsize
 _PARTS: Any = {
     "track": (TRACK, 0),
-    "footage": (FOOTAGE, TRACK.itemsize),
+    "running": (RUNNING, TRACK.itemsize),
     "match": (MATCH, _OWN_AT),
     "link": (LINK, _OWN_AT),
     "report": (REPORT, _OWN_AT),
@@ -54,7 +54,7 @@ FEATURES = np.dtype(_PARTS)
 WIDTH = -(-FEATURES.itemsize // (4 * WIDE)) * WIDE  # of the row, in whole vectors
 
 MATCHING, LINKING, REPORTING = range(3)
-READS = ("track", "footage", "match", "fit"), ("track", "footage", "link", "fit", "way"), ("track", "footage", "report")
+READS = ("track", "running", "match", "fit"), ("track", "running", "link", "fit", "way"), ("track", "running", "report")
 INPUTS = tuple(sum(FEATURES[part].itemsize for part in parts) // 4 for parts in READS)
 
 

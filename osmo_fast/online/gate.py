@@ -2,7 +2,6 @@
 
 import math
 
-from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
 from osmo_fast.native.vectors import load4
@@ -10,6 +9,7 @@ from osmo_fast.online import grid as grids
 from osmo_fast.online.boxes import iou, shared_area
 from osmo_fast.online.state import State, open_state
 from osmo_fast.online.statistics import share_outside
+from osmo_fast.rows import Bytes, H, Record, W, X, Y
 
 CLEAR_OVERLAP, CLEAR_LEAD = 0.7, 0.3  # a pair is clear with this overlap, if all its rivals' are this much less
 CLEAR_ODDS = 6.0  # about what the network gives one
@@ -42,16 +42,18 @@ def best_other(ranking: Record, holder: int) -> float:
 @kernel
 def is_lost(state: State, track: Record) -> bool:
     """Whether it was missed in a frame in which the detector ran."""
-    return bool(track.misses > state.progress[0].empty_frames * (track.unseen_s < SKIPPED_S))
+    return bool(track.misses > state.progress[0].empty_frames * (track.time_since_update < SKIPPED_S))
 
 
 @kernel
 def has_gone(track: Record, statistics: Record) -> bool:
     """Whether a lost track is long overdue, has shrunk away at some edge, is outside, or is behind an obstacle."""
-    if track.unseen_s < RECENT_S:
+    if track.time_since_update < RECENT_S:
         return False
     shrunk = track.box.width * track.box.height < VANISHED * track.area
-    return bool(track.unseen_s > COAST_S or shrunk or track.hidden > 0.5 or share_outside(statistics, track) >= 1.0)
+    return bool(
+        track.time_since_update > COAST_S or shrunk or track.hidden > 0.5 or share_outside(statistics, track) >= 1.0
+    )
 
 
 @kernel
@@ -76,7 +78,7 @@ def rank_overlaps(buffer: Bytes) -> None:
         first, listed = done, 0
         while done < count and listed + detections + 2 <= len(state.grid.found):
             track = state.tracks[unsigned(done)]
-            if (track.unseen_s < RECENT_S) | (track.misses <= state.progress[0].empty_frames):
+            if (track.time_since_update < RECENT_S) | (track.misses <= state.progress[0].empty_frames):
                 box = track.box
                 listed = grids.search(state.grid, box.x, box.y, 0.5 * box.width, 0.5 * box.height, listed)
             state.notes[unsigned(done)].listed = listed
@@ -108,11 +110,11 @@ def measure_crowding(state: State, column: int) -> None:
     """Set how much a detection looks like a duplicate, or a part, of another."""
     detection = state.detections[unsigned(column)]
     box, twin, inside = load4(detection), 0.0, 0.0
-    for n in range(grids.search(state.grid, box[0], box[1], box[2], box[3], 0)):
+    for n in range(grids.search(state.grid, box[X], box[Y], box[W], box[H], 0)):
         index = signed(state.grid.found[n])
         other = state.detections[unsigned(index)]
         shared = shared_area(box, load4(other)) * (index != column)
         surer = (other.score > detection.score) | ((other.score == detection.score) & (index < column))
-        twin = greater(surer * shared / (box[2] * box[3] + other.width * other.height - shared), twin)
+        twin = greater(surer * shared / (box[W] * box[H] + other.width * other.height - shared), twin)
         inside = greater(shared, inside)
-    detection.twin, detection.inside = twin, inside / (box[2] * box[3])
+    detection.twin, detection.inside = twin, inside / (box[W] * box[H])

@@ -1,12 +1,22 @@
 """Checking a frame of another tracker's output, and laying it out for the step."""
 
-from osmo_fast.arrays import Floats
 from osmo_fast.config import LARGEST_WHOLE
 from osmo_fast.native.jit import entry, kernel
 from osmo_fast.native.lowlevel import signed, unsigned
-from osmo_fast.online.intake import DETECTED, HINT
-from osmo_fast.online.records import NO_CLASS
 from osmo_fast.online.step import TABLE
+from osmo_fast.rows import (
+    DETECTED,
+    DETECTION_CLASS,
+    DETECTION_SCORE,
+    INPUT_ID,
+    NO_CLASS,
+    TRACK_ID,
+    X1,
+    X2,
+    Y1,
+    Y2,
+    Floats,
+)
 
 FINE, NOT_WHOLE = -1, -2
 _MIX = 0x5851F42D4C957F2D
@@ -19,7 +29,7 @@ def _check_ids(tracks: Floats, seen: Floats) -> int:
     for n in range(len(tracks)):
         seen[n, 0] = seen[n, 1] = FINE
     for n in range(len(tracks)):
-        given = tracks[n, 4]
+        given = tracks[n, TRACK_ID]
         if given < 0.0:
             continue
         if not given < LARGEST_WHOLE or signed(given) != given:
@@ -46,8 +56,8 @@ def gather(tracks: Floats, detections: Floats, rows: Floats) -> int:
     for n in range(len(rows)):
         named = n < len(tracks)
         given, row = tracks[n] if named else detections[n - len(tracks)], rows[n]
-        row[0], row[1], row[2], row[3] = given[0], given[1], given[2], given[3]
-        row[4] = given[4 + named] if len(given) > 4 + named else 1.0
-        row[5] = given[5 + named] if len(given) > 5 + named else NO_CLASS
-        row[HINT] = max(given[4], -1.0) if named else DETECTED
+        row[X1], row[Y1], row[X2], row[Y2] = given[X1], given[Y1], given[X2], given[Y2]
+        row[DETECTION_SCORE] = given[DETECTION_SCORE + named] if len(given) > DETECTION_SCORE + named else 1.0
+        row[DETECTION_CLASS] = given[DETECTION_CLASS + named] if len(given) > DETECTION_CLASS + named else NO_CLASS
+        row[INPUT_ID] = max(given[TRACK_ID], -1.0) if named else DETECTED
     return fault

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from osmo_fast.arrays import Ints, Records
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.lowlevel import LANES, between, bit_count, clip, lowest_bit, rough_log, signed, unsigned
+from osmo_fast.rows import H, Ints, Records, W, X, Y
 
 MOST_FOUND = 256  # a search stops once it has this many, so that a heap of boxes costs linear time
 CELL_WIDTH, TALL = 1.0, 6.0  # in typical box heights, and in its widths: a row of cells is read in one run
@@ -126,8 +126,8 @@ def search(grid: Grid, x: float, y: float, reach_x: float, reach_y: float, liste
     box = np.float32(x - reach_x), np.float32(x + reach_x), np.float32(y - reach_y), np.float32(y + reach_y)
     if frame.cells > 1:
         cells, stride = frame.cells, frame.stride
-        column, row = _line(box[0], frame.scale), _line(box[2], frame.scale * (1 / TALL))
-        columns, rows = _line(box[1], frame.scale) - column + 1, _line(box[3], frame.scale * (1 / TALL)) - row + 1
+        column, row = _line(box[X], frame.scale), _line(box[W], frame.scale * (1 / TALL))
+        columns, rows = _line(box[Y], frame.scale) - column + 1, _line(box[H], frame.scale * (1 / TALL)) - row + 1
         if 0 < columns <= stride and rows * stride <= cells:  # else it would meet a cell twice
             count = listed
             for r in range(row, row + rows):

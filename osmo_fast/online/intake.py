@@ -2,21 +2,20 @@
 
 import math
 
-from osmo_fast.arrays import Floats, Record
+from osmo_fast.config import SHORTEST_STEP_S
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.lowlevel import clip, greater, lesser, unsigned
 from osmo_fast.online import grid as grids
 from osmo_fast.online.obstacles import HIDDEN, IGNORED, covered
-from osmo_fast.online.records import IN_IGNORED_ZONE, NO_CLASS, TOO_FAINT, UNUSABLE
+from osmo_fast.online.records import IN_IGNORED_ZONE, TOO_FAINT, UNUSABLE
 from osmo_fast.online.state import SPARE_SLOTS, State
+from osmo_fast.rows import DETECTION_CLASS, DETECTION_SCORE, INPUT_ID, NO_CLASS, X1, X2, Y1, Y2, Floats, Record
 
 MOST_DETECTIONS = 100_000
 LARGEST, SMALLEST = 1e30, 1e-30  # of coordinates and of sizes: within these, nothing overflows
-SHORTEST_STEP_S = 1e-6
 LONGEST_STEP_S = 60.0  # that a track outlives, if it is the usual step
 MOST_FRAMES_A_STEP, UNIT_VOTES = 400.0, 3.0
 FAINT_FRAMES = 3
-HINT, DETECTED = 6, -2.0  # the column of another tracker's id, and what its detector's rows have there
 
 # Bits of a step's status. After one of the first two, nothing has changed. The next four are given once.
 NEEDS_ROOM, TOO_MANY, BAD_ROW, SCORE_OFF_SCALE, SCORES_TOO_LOW, NOT_SECONDS = 1, 2, 4, 8, 16, 32
@@ -68,14 +67,20 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
     typical = state.statistics[0].mean.confidence
     count, notices, least, most = 0, 0, math.inf, -math.inf
     for index in range(len(rows)):
-        left, top, right, bottom, score = rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3], rows[index, 4]
-        label = rows[index, 5] if rows.shape[1] > 5 else NO_CLASS
+        left, top, right, bottom, score = (
+            rows[index, X1],
+            rows[index, Y1],
+            rows[index, X2],
+            rows[index, Y2],
+            rows[index, DETECTION_SCORE],
+        )
+        label = rows[index, DETECTION_CLASS] if rows.shape[1] > DETECTION_CLASS else NO_CLASS
         width, height = right - left, bottom - top
         finite = abs(left) + abs(top) + width + height + 0.0 * (score + label) < LARGEST
         if not (finite & (width > SMALLEST) & (height > SMALLEST)):
             notices, state.fates[index] = BAD_ROW, UNUSABLE
             continue
-        if rows.shape[1] > HINT and rows[index, HINT] >= 0.0:  # another tracker's scores say little, or nothing
+        if rows.shape[1] > INPUT_ID and rows[index, INPUT_ID] >= 0.0:  # another tracker's scores say little, or nothing
             sureness = 1.0
         else:
             least, most, sureness = lesser(score, least), greater(score, most), confidence(score, k)
@@ -83,7 +88,7 @@ def take_in(state: State, rows: Floats) -> tuple[int, int]:
         detection = state.detections[unsigned(count)]
         detection.x, detection.y, detection.width, detection.height = x, y, width, height
         detection.confidence, detection.score, detection.label, detection.source = sureness, score, label, index
-        detection.doubt = greater(typical - sureness, 0.0)
+        detection.shortfall = greater(typical - sureness, 0.0)
         detection.rival, detection.taken = 0.0, False
         grids.add(state.grid, count, x, y, height)
         ignored = k.map_layers > IGNORED and covered(state, IGNORED, x, y, width, height) > HIDDEN

@@ -2,12 +2,11 @@
 
 import math
 
-from osmo_fast.arrays import Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import clip, greater, lesser
 from osmo_fast.native.vectors import Vector, least, load4, load8, most, shuffler, store, vector
 from osmo_fast.online.boxes import agile, both, each, join, sides, sides_swapped, steady
-from osmo_fast.online.records import NO_CLASS
+from osmo_fast.rows import NO_CLASS, H, Record, W
 
 YOUNG_HITS, YOUNG_S = 3, 0.15  # a track is young until it is past both
 SURPRISE = 4.0  # squared deviations that a residual may have before it is put down to a wrong speed
@@ -50,10 +49,12 @@ def start(track: Record, detection: Record, statistics: Record, t: Record) -> No
     store(track.course_speed, none)
     store(track.trust, none + 0.5)
     store(track.jolt, none)
-    track.unseen_s = track.age_s = track.course_age_s = track.odds = track.foreground = track.force = track.cover = 0.0
+    track.time_since_update = track.age_s = track.course_age_s = track.odds = track.foreground = track.force = (
+        track.cover
+    ) = 0.0
     track.out_s = track.depth = track.hidden = track.box_odds = track.likeness = 0.0
     track.crowding = detection.inside
-    track.score, track.confidence, track.area = detection.score, detection.confidence, box[2] * box[3]
+    track.score, track.confidence, track.area = detection.score, detection.confidence, box[W] * box[H]
     track.label, track.other_label, track.votes = detection.label, NO_CLASS, 1
     track.hits, track.misses, track.source, track.leapt, track.gone = 1, 0, detection.source, 0, 0
 
@@ -72,7 +73,7 @@ def predict(track: Record, dt: float, lost: bool, statistics: Record, t: Record)
     gained = dt * (load8(statistics.turning) + each(t.own_turning) * least(relative * relative, WILDEST))
     if lost:
         speed = speed / (1.0 + dt * each(t.fading) * vector((0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0)))
-        steadier = t.lost_steadiness * track.unseen_s
+        steadier = t.lost_steadiness * track.time_since_update
         trust = (trust + steadier) * (1.0 / (1.0 + steadier))
     else:  # what comes nearer at a constant speed crosses the picture ever faster
         speed *= 1.0 + least(most(t.perspective * dt * _growth(relative), -MOST_SPEEDUP), MOST_SPEEDUP)
@@ -85,7 +86,7 @@ def predict(track: Record, dt: float, lost: bool, statistics: Record, t: Record)
     store(track.cov, cov + dt * (speed_var + 0.5 * gained))
     store(track.speed_var, speed_var + gained)
     store(track.box, agile(at) + trust * (steady(at) - agile(at)))
-    track.unseen_s += dt
+    track.time_since_update += dt
     track.age_s += dt
 
 
@@ -97,7 +98,7 @@ def residual(track: Record, box: Vector) -> Vector:
 
 @kernel
 def jolt(track: Record, box: Vector) -> Vector:
-    heading = load4(track.last) + track.unseen_s * load4(track.speed.steady)
+    heading = load4(track.last) + track.time_since_update * load4(track.speed.steady)
     return (box - heading) * load4(track.per_unit)
 
 
@@ -132,16 +133,16 @@ def correct(track: Record, detection: Record, distrust: Vector, statistics: Reco
 
     `distrust` is the network's view of that, or negative.
     """
-    box, gap_s = load4(detection), track.unseen_s
-    if box[2] * box[3] < UNCUT * track.area:
+    box, gap_s = load4(detection), track.time_since_update
+    if box[W] * box[H] < UNCUT * track.area:
         note_course(track)
     var, cov, speed_var, noise = load8(track.var), load8(track.cov), load8(track.speed_var), load8(statistics.noise)
     off = residual(track, box)
     squared = least(off * off, WILDEST)
     deviations = squared / (var + noise)
     hold = track.force / (1.0 + t.force_agility * statistics.agility)
-    noise *= (1.0 + detection.doubt * each(t.doubt_noise)) * (1.0 + hold * both(load4(t.force_noise)))
-    noise *= 1.0 + (_widths(deviations) + _heights(deviations)) * each(t.misfit_noise)
+    noise *= (1.0 + detection.shortfall * each(t.shortfall_noise)) * (1.0 + hold * both(load4(t.force_noise)))
+    noise *= 1.0 + (_widths(deviations) + _heights(deviations)) * each(t.residual_noise)
     if distrust[0] >= 0.0:
         noise = each(t.judged_noise) * noise + each(t.distrust_noise) * both(distrust) * var
 
@@ -173,6 +174,6 @@ def correct(track: Record, detection: Record, distrust: Vector, statistics: Reco
     _note(track, box)
     track.confidence += share * (detection.confidence - track.confidence)
     track.crowding += share * (detection.inside - track.crowding)
-    track.area = greater(track.area * (1.0 - lesser(AREA_FADING * gap_s, 0.5)), box[2] * box[3])
-    track.unseen_s, track.misses, track.score, track.source = 0.0, 0, detection.score, detection.source
+    track.area = greater(track.area * (1.0 - lesser(AREA_FADING * gap_s, 0.5)), box[W] * box[H])
+    track.time_since_update, track.misses, track.score, track.source = 0.0, 0, detection.score, detection.source
     track.out_s = track.depth = track.hidden = 0.0

@@ -2,18 +2,18 @@
 
 import math
 
-from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
 from osmo_fast.native.solver import offer, solve_sparse
 from osmo_fast.online import attraction, classes, describe, gallery, gate, kalman, obstacles, refining, sizes
 from osmo_fast.online import grid as grids
 from osmo_fast.online.features import LINKING
-from osmo_fast.online.records import ENDED, NO_CLASS, TENTATIVE
+from osmo_fast.online.records import ENDED, TENTATIVE
 from osmo_fast.online.score import log_odds
 from osmo_fast.online.state import State, has_memories, open_state
 from osmo_fast.online.statistics import share_outside
 from osmo_fast.online.tentative import CERTAIN, CLEAR_S
+from osmo_fast.rows import NO_CLASS, Bytes, Record
 
 OBSTACLE_REACH = 3.0  # in heights
 UNSURE = 2.0  # a link whose log odds are nearer to 0 waits for more of the newcomer, if there is time
@@ -36,15 +36,15 @@ def link_cost(buffer: Bytes, lost_slot: int, new_slot: int) -> float:
     state = open_state(buffer)
     lost, newcomer, statistics = state.tracks[lost_slot], state.tracks[new_slot], state.statistics[0]
     cost = classes.cost(lost, newcomer.label, newcomer.box)
-    if lost.unseen_s + TOGETHER_S <= newcomer.age_s:
+    if lost.time_since_update + TOGETHER_S <= newcomer.age_s:
         return math.inf
     if (
         obstacles.is_behind(lost)
-        and lost.unseen_s > newcomer.age_s
+        and lost.time_since_update > newcomer.age_s
         and obstacles.shares_obstacle(state, lost, newcomer)
     ):
         return cost + obstacles.scene_cost(state, lost, newcomer)
-    if lost.unseen_s > state.turn[0].memory_s:
+    if lost.time_since_update > state.turn[0].memory_s:
         return math.inf
     features = state.features[0]
     describe.track(features.track, lost, lost.misses, statistics)
@@ -68,11 +68,11 @@ def reach(state: State, lost: Record) -> tuple[float, float]:
 
 
 @kernel
-def _look_cost(state: State, lost: int, newcomer: int) -> float:
+def _appearance_cost(state: State, lost: int, newcomer: int) -> float:
     k = state.settings[0]
-    refutable = state.album.memories[lost].first_weight > 0.0 and state.album.memories[newcomer].first_weight > 0.0
-    cost = k.look_link * gallery.track_cost(state.album, lost, newcomer) - k.look_gain * refutable
-    return float(cost + k.look_late_cost * (state.tracks[newcomer].id > 0))
+    refutable = state.gallery.memories[lost].first_weight > 0.0 and state.gallery.memories[newcomer].first_weight > 0.0
+    cost = k.appearance_link * gallery.track_cost(state.gallery, lost, newcomer) - k.appearance_gain * refutable
+    return float(cost + k.appearance_late_cost * (state.tracks[newcomer].id > 0))
 
 
 @kernel
@@ -107,8 +107,11 @@ def offer_links(buffer: Bytes, newcomers: int) -> int:
                 cost = link_cost(buffer, index, signed(state.chosen[column])) - k.ask_margin
                 if k.refines:
                     cost += refining.link_cost(state, index, signed(state.chosen[column]))
-                if k.look_width and cost < k.look_link * k.look_for * gallery.MOST_EVIDENCE + k.look_gain:
-                    cost += _look_cost(state, index, signed(state.chosen[column]))
+                if (
+                    k.descriptor_width
+                    and cost < k.appearance_link * k.appearance_for * gallery.MOST_EVIDENCE + k.appearance_gain
+                ):
+                    cost += _appearance_cost(state, index, signed(state.chosen[column]))
                 if abs(cost + k.ask_margin) < UNSURE and _can_wait(tracks[state.chosen[column]], state.turn[0].dt):
                     state.notes[state.chosen[column]].waits = True
                 else:
@@ -129,8 +132,8 @@ def settle_links(buffer: Bytes, newcomers: int) -> None:
                 heir = signed(state.chosen[pairs.column_of[index]])
                 _inherit(tracks[heir], tracks[index])
                 if has_memories(state):
-                    gallery.inherit(state.album, heir, index)
-    highest, t = state.album.sight[0].highest_id, state.tuning[0]
+                    gallery.inherit(state.gallery, heir, index)
+    highest, t = state.gallery.distances[0].highest_id, state.tuning[0]
     for column in range(newcomers):
         track = tracks[state.chosen[column]]
         note = state.notes[state.chosen[column]]

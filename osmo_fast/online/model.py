@@ -8,10 +8,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from osmo_fast.arrays import Floats, Singles
 from osmo_fast.online import features
 from osmo_fast.online.network import size_for
 from osmo_fast.online.records import BOX, REAL, leaves, record
+from osmo_fast.rows import Floats, Singles
 
 FORMAT = 1
 PATH = Path(__file__).with_name("model.npz")
@@ -22,8 +22,8 @@ TUNING = record(
     jolt_noise=EACH,  # its share of the footage's squared jolt
     recoil_noise=EACH,  # and of its recoil
     least_noise=EACH,  # as a deviation
-    doubt_noise=EACH,  # how much it grows for each unit of doubt,
-    misfit_noise=EACH,  # for each squared deviation of its size,
+    shortfall_noise=EACH,  # how much it grows for each unit of shortfall,
+    residual_noise=EACH,  # for each squared deviation of its size,
     force_noise=BOX,  # and at full force
     judged_noise=EACH,  # the share of all that which counts if the network has judged the detection,
     distrust_noise=EACH,  # and the weight of its judgement

@@ -6,9 +6,9 @@ varies.
 
 from numpy import float32
 
-from osmo_fast.arrays import Singles
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.vectors import WIDE, Vector, least, load_wide, most, squash, store_wide
+from osmo_fast.rows import Singles
 
 MOST_INPUT = 10.0  # beyond it, and for NaN, a network reads this
 SECOND_LAYER = 0

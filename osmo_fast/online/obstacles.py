@@ -2,13 +2,13 @@
 
 import math
 
-from osmo_fast.arrays import Record
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.lowlevel import clip, greater, lesser, relative_difference, rough_log, signed, unsigned
 from osmo_fast.native.vectors import Vector, load4, most, vector
 from osmo_fast.online import describe, kalman, sizes
 from osmo_fast.online.boxes import sides
 from osmo_fast.online.state import State
+from osmo_fast.rows import Record
 
 OBSTACLES, IGNORED = 0, 1  # the scene's two maps. An ignored zone hides objects too, so it is in both.
 HIDDEN = 0.5  # the share of a box that an obstacle must cover to hide it
@@ -86,7 +86,7 @@ def watch(state: State, track: Record) -> None:
     if track.out_s == 0.0 and in_search_area(
         state, track.at.steady.x, track.at.steady.y, track.box.width, track.box.height
     ):
-        track.out_s = track.unseen_s + _far_side_s(state, track)
+        track.out_s = track.time_since_update + _far_side_s(state, track)
 
 
 @kernel
@@ -122,7 +122,7 @@ def whole_box(lost: Record) -> Vector:
     along = vector((1.0 * across, 1.0 - across, 0.0, 0.0))
     change, since_s = load4(lost.last) - course, lost.age_s - lost.course_age_s
     back = change - math.copysign(0.5, speed[0] if across else speed[1]) * sides(change)
-    cut_s = greater(since_s - lost.unseen_s, 0.0)
+    cut_s = greater(since_s - lost.time_since_update, 0.0)
     return course + since_s * (speed + along * (back - cut_s * speed) * (1.0 / (cut_s + SHORTEST_CUT_S)))
 
 
@@ -150,10 +150,10 @@ def scene_cost(state: State, lost: Record, newcomer: Record) -> float:
     The paper's variances are fixed, in pixels and frames. Here they grow with the length of the way, times are
     compared as a ratio, and heights are compared too. The paper has no case for stopping or turning back.
     """
-    k, at, speed, gap_s = state.settings[0], lost.at.steady, lost.speed.steady, lost.unseen_s - newcomer.age_s
+    k, at, speed, gap_s = state.settings[0], lost.at.steady, lost.speed.steady, lost.time_since_update - newcomer.age_s
     per_height = 1.0 / at.height
-    x = (newcomer.first.x - at.x + speed.x * lost.unseen_s) * per_height
-    y = (newcomer.first.y - at.y + speed.y * lost.unseen_s) * per_height
+    x = (newcomer.first.x - at.x + speed.x * lost.time_since_update) * per_height
+    y = (newcomer.first.y - at.y + speed.y * lost.time_since_update) * per_height
     grown = at.height * (1.0 + sizes.fit_of(state.sizes, lost.label).slope * y)
     size = relative_difference(newcomer.box.height, greater(grown, 0.0)) ** 2 / k.exit_size_var
 

@@ -11,7 +11,6 @@ import numpy as np
 from osmo_fast.online.constants import Constants
 
 REAL, WHOLE = np.float64, np.int64
-NO_CLASS = -1.0
 
 
 def record(**fields: Any) -> np.dtype[np.void]:
@@ -24,15 +23,17 @@ def leaves(dtype: np.dtype[Any], name: str = "") -> list[str]:
     return parts or [name]
 
 
-# What `Config`, the frame rate and the constants come to. The step only reads it.
+# The constants, and the options as the host gives them and `layout.lay_out` completes them. The step only reads it.
 SETTINGS = record(
     **dict.fromkeys(Constants._fields, REAL),
+    fps=REAL,
     frame_s=REAL,
     max_lost_s=REAL,
     max_hidden_s=REAL,
     start_score=REAL,
     keep_score=REAL,
     score_low=REAL,
+    score_high=REAL,  # NaN if the scale is not known
     score_gain=REAL,  # confidence = (score - score_low) * score_gain
     scale_known=np.bool_,
     attraction=np.bool_,
@@ -43,9 +44,22 @@ SETTINGS = record(
     map_layers=WHOLE,  # 0 with no obstacles, 2 with zones to ignore
     map_rows=WHOLE,
     map_columns=WHOLE,
-    look_width=WHOLE,  # numbers in a look; 0 until appearance is used
+    descriptor_width=WHOLE,  # numbers in a descriptor; 0 until appearance is used
+    descriptors_at=WHOLE,  # in bytes
     ask_margin=REAL,  # LINK pauses for a second opinion on the pairs that cost less than this; 0 for never
     capacity=WHOLE,  # slots in each per-object region of the state
+)
+
+# What the host wants of the next buffer. Zero asks for no change.
+WISH = record(
+    slots=WHOLE,  # for so many tracks, and some to spare
+    detections=WHOLE,  # or for a frame of so many
+    descriptor_width=WHOLE,  # for descriptors of so many numbers, which start empty
+    picture_width=WHOLE,  # for a scene's maps, in pictures of this size
+    picture_height=WHOLE,
+    mask_width=WHOLE,
+    mask_height=WHOLE,
+    masks=WHOLE,  # 2 with zones to ignore
 )
 
 BOX = record(x=REAL, y=REAL, width=REAL, height=REAL)  # by its centre
@@ -55,7 +69,7 @@ FILTERS = record(steady=BOX, agile=BOX)  # a number for each of eight Kalman fil
 TRACK = record(
     box=BOX,  # the two filters, blended
     id=WHOLE,  # TENTATIVE, ENDED, or from 1
-    unseen_s=REAL,
+    time_since_update=REAL,
     misses=np.int32,  # frames since the latest detection
     source=np.int32,  # this frame's detection, as a row of the caller's array, or -1
     force=REAL,  # 0 to 1: how surely it is about to hide another object, or be hidden
@@ -81,7 +95,7 @@ TRACK = record(
     crowding=REAL,  # and of its detections' `inside`
     area=REAL,  # the largest of late
     votes=WHOLE,  # the lead of `label`
-    out_s=REAL,  # if it was lost at an obstacle: the `unseen_s` at which it should be out. Otherwise 0.
+    out_s=REAL,  # if it was lost at an obstacle: the `time_since_update` at which it should be out. Otherwise 0.
     depth=REAL,  # and the largest share of its box that the obstacle will hide
     hidden=REAL,  # while it is unseen: the share of its predicted box that obstacles cover
     box_odds=REAL,  # while it is lost or tentative: the log odds of its box being right
@@ -102,7 +116,7 @@ RANKING = record(best=np.float32, second=np.float32, holder=np.int32)
 DETECTION = record(
     **dict.fromkeys(BOX.names or (), REAL),
     confidence=REAL,  # the score, from 0 to 1
-    doubt=REAL,  # how far that is below the typical tracked object's
+    shortfall=REAL,  # how far that is below the typical tracked object's
     score=REAL,
     label=REAL,
     overlaps=RANKING,  # with tracks
@@ -184,36 +198,36 @@ PROGRESS = record(
     tracks=WHOLE,
     last_id=WHOLE,
     last_serial=WHOLE,
-    surveys=WHOLE,
+    refreshes=WHOLE,
     step_s=REAL,  # the latest
     had_picture=WHOLE,  # 1 if the latest frame came with one
     clock_s=REAL,  # the latest timestamp, or NaN
     unit_votes=REAL,  # the timestamps' steps that were too long for seconds, less the others, up to UNIT_VOTES
     per_second=REAL,  # the timestamps' units in a second, if those votes win
-    since_survey_s=REAL,
+    since_refresh_s=REAL,
     faint_frames=WHOLE,  # frames with detections before any could start a track; -1 once one could
     empty_frames=WHOLE,  # in a row, just before this one
     told=WHOLE,  # the notices already given
 )
 
-# What the footage has shown of looks, and of another tracker's output.
-SIGHT = record(
+# What the footage has shown of descriptors, and of another tracker's output.
+DISTANCES = record(
     same=AVERAGE,  # the distance of a detection from its own track
     spread=AVERAGE,  # the variance of that
     other=AVERAGE,  # its distance from another track
-    looks=REAL,  # in the mean look
+    descriptors=REAL,  # in the mean descriptor
     last_key=WHOLE,
     highest_id=WHOLE,  # that a track has been given, when refining
     detected=np.bool_,  # whether the input has come with its detections
 )
 
-# What a track's first and latest look weigh. `key` names the track, also while it has no id.
+# What a track's first and latest descriptor weigh. `key` names the track, also while it has no id.
 # `linked` says that it has taken over a lost track's id. `hint` is the input's latest id for it plus 1, or 0;
 # `unlike` sums the evidence that this id has moved to another object.
 MEMORY = record(first_weight=REAL, latest_weight=REAL, key=WHOLE, linked=np.bool_, hint=WHOLE, unlike=REAL)
 
-# What is seen of one of the caller's rows: its look's weight, its share of foreground or NaN, and what that says for
-# a tentative track. And its id plus 1, or 0.
+# What is seen of one of the caller's rows: its descriptor's weight, its share of foreground or NaN, and what that
+# says for a tentative track. And its id plus 1, or 0.
 GLANCE = record(weight=REAL, foreground=REAL, evidence=REAL, hint=WHOLE)
 
 # What became of one of the caller's rows.
@@ -221,10 +235,10 @@ TAKEN_IN, UNUSABLE, TOO_FAINT, IN_IGNORED_ZONE, ODD_SIZE = range(5)
 
 # The frame in hand.
 TURN = record(
-    eye=WHOLE,  # the address of the osmo::Eye that has its picture, or 0
+    extractor=WHOLE,  # the address of the osmo::Extractor that has its picture, or 0
     shown=np.bool_,  # whether its rows have glances
     paused=np.bool_,  # in LINK, for a second opinion
-    survey=np.bool_,
+    refresh=np.bool_,
     dt=REAL,
     memory_s=REAL,  # how long a lost track is kept
     rows=WHOLE,  # of the caller
@@ -237,13 +251,26 @@ TURN = record(
 # What a run over a whole table notes of each row, for the offline pass. All is 0 for one that the step did not take in.
 REMARK = record(
     distrust=record(**dict.fromkeys(BOX.names or (), np.float32)),  # as in NOTE
-    **dict.fromkeys(("confidence", "doubt", "twin", "inside"), np.float32),  # as in DETECTION
+    **dict.fromkeys(("confidence", "shortfall", "twin", "inside"), np.float32),  # as in DETECTION
     rival=np.float32,  # its second largest overlap with a track
     odds=np.float32,  # the log odds of its match
-    look_weight=np.float32,
+    descriptor_weight=np.float32,
     serial=np.int32,  # of its track
     admitted=np.bool_,
 )
 
 # For training: where the features of all that is scored are copied, as rows of float32. None are if `room` is 0.
 TRACE = record(address=WHOLE, room=WHOLE, rows=WHOLE)
+
+# Saved trackers have each field under its name, but for these.
+STORED_AS = {
+    "distances": "sight",
+    "descriptors": "looks",
+    "time_since_update": "unseen_s",
+    "since_refresh_s": "since_survey_s",
+    "refreshes": "surveys",
+}
+
+
+def stored(name: str) -> str:
+    return STORED_AS.get(name, name)

@@ -2,12 +2,10 @@
 
 import math
 
-import llvmlite.binding
 from numba import types
 
 from osmo_fast import _core
-from osmo_fast.arrays import Bytes, Floats, Record
-from osmo_fast.native.jit import kernel, routine, stage
+from osmo_fast.native.jit import external, kernel, routine, stage
 from osmo_fast.native.lowlevel import clip, lesser, unsigned
 from osmo_fast.online import describe, gallery, sizes
 from osmo_fast.online.boxes import corners
@@ -17,13 +15,15 @@ from osmo_fast.online.records import ENDED
 from osmo_fast.online.score import log_odds
 from osmo_fast.online.state import State, has_memories, open_state
 from osmo_fast.online.statistics import margin
+from osmo_fast.rows import TRACK_CLASS, TRACK_ID, TRACK_INDEX, TRACK_SCORE, X1, X2, Y1, Y2, Bytes, Floats, Record
 
 SHOWN_S = 3.0  # no lost track gets a box for longer
 HOPELESS = -1.5  # nor one whose log odds have once been this low
 REVIEW_S = 0.125
 
-llvmlite.binding.add_symbol("osmo_foreground_under", _core.FOREGROUND_ADDRESS)
-_foreground_under = types.ExternalFunction("osmo_foreground_under", types.float32(types.intp, *[types.float64] * 4))
+_foreground_under = external(
+    "osmo_foreground_under", _core.FOREGROUND_ADDRESS, types.float32(types.intp, *[types.float64] * 4)
+)
 
 
 @kernel
@@ -53,7 +53,9 @@ def odds_of_being_there(buffer: Bytes, slot: int) -> float:
         out.twin, out.inside, out.rival = detection.twin, detection.inside, lesser(float(detection.rival), 8.0)
         out.oddness = 0.5 * lesser(oddness(state, track), 16.0)
     out.margin, out.leapt = 10.0 * margin(statistics, track.box), track.leapt * (track.hits < 5)
-    out.recall = lesser((track.hits - 1.0) * statistics.mean.gap_s / (track.age_s - track.unseen_s + 1e-9), 1.0)
+    out.recall = lesser(
+        (track.hits - 1.0) * statistics.mean.gap_s / (track.age_s - track.time_since_update + 1e-9), 1.0
+    )
     return log_odds(buffer, REPORTING, track, track.source)
 
 
@@ -61,15 +63,15 @@ def odds_of_being_there(buffer: Bytes, slot: int) -> float:
 def _is_shown(state: State, buffer: Bytes, slot: int) -> bool:
     """Whether a lost track's box is worth reporting. Foreground under it speaks for it, and none against."""
     k, t, track = state.settings[0], state.tuning[0], state.tracks[slot]
-    given_up = (track.misses > 1 and track.box_odds < HOPELESS) or track.unseen_s > SHOWN_S
+    given_up = (track.misses > 1 and track.box_odds < HOPELESS) or track.time_since_update > SHOWN_S
     if given_up or track.hidden > WELL_HIDDEN or not k.predict_hidden or k.refines:
         return False
-    if track.misses > 1 and not is_due(track.unseen_s, state.turn[0].dt):
+    if track.misses > 1 and not is_due(track.time_since_update, state.turn[0].dt):
         return bool(track.box_odds > 0.0)
     track.box_odds = odds_of_being_there(buffer, slot) + t.show_odds
-    if state.turn[0].eye:
+    if state.turn[0].extractor:
         x1, y1, x2, y2 = corners(track.box)
-        excess = _foreground_under(state.turn[0].eye, x1, y1, x2, y2) - k.foreground_hidden * (1.0 - track.hidden)
+        excess = _foreground_under(state.turn[0].extractor, x1, y1, x2, y2) - k.foreground_hidden * (1.0 - track.hidden)
         track.box_odds += 0.0 if math.isnan(excess) else k.foreground_shown * excess
     return bool(track.box_odds > 0.0)
 
@@ -83,14 +85,19 @@ def write_rows(state: State, buffer: Bytes, out: Floats) -> int:
         track = tracks[slot]
         if track.id > 0 and (track.misses == 0 or _is_shown(state, buffer, slot)):
             row = out[unsigned(rows)]
-            row[0], row[1], row[2], row[3] = corners(track.box)
-            row[4], row[5], row[6], row[7] = track.id, track.score, track.label, track.source
+            row[X1], row[Y1], row[X2], row[Y2] = corners(track.box)
+            row[TRACK_ID], row[TRACK_SCORE], row[TRACK_CLASS], row[TRACK_INDEX] = (
+                track.id,
+                track.score,
+                track.label,
+                track.source,
+            )
             rows += 1
         if track.id != ENDED:
             if kept != slot:
                 tracks[unsigned(kept)] = track
                 if has_memories(state):
-                    gallery.move(state.album, slot, kept)
+                    gallery.move(state.gallery, slot, kept)
             kept += 1
     progress.tracks = kept
     return rows

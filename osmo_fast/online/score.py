@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import at_address
 from osmo_fast.native.vectors import WIDE, Vector, load4, load_wide, store_wide, vector
@@ -10,6 +9,7 @@ from osmo_fast.online.features import INPUTS, WIDTH
 from osmo_fast.online.model import NETWORK_SIZE
 from osmo_fast.online.network import read, run
 from osmo_fast.online.state import State, open_state
+from osmo_fast.rows import Bytes, Record
 
 TRACE_NETWORK, TRACE_SERIAL, TRACE_OTHER, TRACE_BOX = range(WIDTH, WIDTH + 4)  # a traced row's last columns
 TRACE_WIDTH = TRACE_BOX + 4

@@ -3,9 +3,9 @@
 A camera that looks over flat ground sees heights as a straight line over the y of the foot.
 """
 
-from osmo_fast.arrays import Record, Records
 from osmo_fast.native.jit import kernel
 from osmo_fast.native.lowlevel import clip, greater, lesser, relative_difference, signed, unsigned
+from osmo_fast.rows import Record, Records
 
 LEAST_OBJECTS, LEAST_SAMPLES = 5, 30  # before a fit is believed
 REMEMBERED_SAMPLES = 5000.0

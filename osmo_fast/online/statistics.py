@@ -2,12 +2,12 @@
 
 import math
 
-from osmo_fast.arrays import Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import clip, greater, lesser
 from osmo_fast.native.vectors import Vector, least, load4, load8, most, store, vector
 from osmo_fast.online import kalman
 from osmo_fast.online.boxes import both, each, total
+from osmo_fast.rows import Record
 
 # Before anything is seen, in a track's units and seconds.
 FIRST_JOLT, FIRST_SPEED, FIRST_GROWTH, FIRST_CONFIDENCE = 0.04, 0.5, 0.15, 0.8
@@ -58,7 +58,7 @@ def observe_match(statistics: Record, track: Record, detection: Record) -> None:
     _add(sums.flow, speed, 1.0 + most_speed)
     store(sums.error, load8(sums.error) + load8(track.error))
     sums.confidence += detection.confidence
-    sums.gap_s += lesser(track.unseen_s, OUTLIER * mean.gap_s)
+    sums.gap_s += lesser(track.time_since_update, OUTLIER * mean.gap_s)
     statistics.count += 1.0
 
 

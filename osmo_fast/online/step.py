@@ -2,7 +2,6 @@
 
 from numba import types
 
-from osmo_fast.arrays import Bytes, Floats, Singles
 from osmo_fast.native.jit import entry, routine, stage
 from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
 from osmo_fast.native.vectors import load4
@@ -22,17 +21,18 @@ from osmo_fast.online import (
 )
 from osmo_fast.online.assign import assign
 from osmo_fast.online.attraction import foresee
-from osmo_fast.online.intake import ASKING, HINT, LONGEST_STEP_S, room, take_in, time_step
+from osmo_fast.online.intake import ASKING, LONGEST_STEP_S, room, take_in, time_step
 from osmo_fast.online.link import offer_links, settle_links
 from osmo_fast.online.records import ENDED, TENTATIVE
 from osmo_fast.online.report import write_rows
 from osmo_fast.online.state import State, open_state
+from osmo_fast.rows import INPUT_ID, Bytes, Floats, Singles
 
-SURVEY_S = 0.21  # forces and the footage's statistics change slowly, so they are renewed about this often
-SURVEYED = 64  # about the most tracks that the statistics look at in one survey
+REFRESH_S = 0.21  # forces and the footage's statistics change slowly, so they are renewed about this often
+SAMPLED = 64  # about the most tracks that the statistics take in at a time
 SETTLED_HITS = 5
 BUFFER, TABLE = types.uint8[::1], types.float64[:, ::1]
-LOOKS, SHARES = types.float32[:, ::1], types.float32[::1]
+DESCRIPTORS, SHARES = types.float32[:, ::1], types.float32[::1]
 
 
 @stage
@@ -43,20 +43,20 @@ def _predict(state: State) -> None:
         track = state.tracks[slot]
         kalman.predict(track, turn.dt, gate.is_lost(state, track), seen, t)
         state.notes[slot].id = track.id
-        if track.unseen_s > turn.memory_s:
-            hidden = obstacles.is_behind(track) and track.unseen_s <= k.max_hidden_s
+        if track.time_since_update > turn.memory_s:
+            hidden = obstacles.is_behind(track) and track.time_since_update <= k.max_hidden_s
             untried = track.id == TENTATIVE and track.misses == 0 and turn.dt <= LONGEST_STEP_S
             track.id = track.id if hidden or untried else ENDED
 
 
 @routine
-def _survey(buffer: Bytes) -> None:
+def _update_statistics(buffer: Bytes) -> None:
     """Learn from the matched tracks, before they are corrected."""
     state = open_state(buffer)
     progress, seen, settled = state.progress[0], state.statistics[0], 0.0
-    progress.surveys += 1
-    stride = 1 + progress.tracks // SURVEYED
-    first = progress.surveys % stride
+    progress.refreshes += 1
+    stride = 1 + progress.tracks // SAMPLED
+    first = progress.refreshes % stride
     for n in range((progress.tracks - first + stride - 1) // stride):
         slot = first + n * stride
         track, column = state.tracks[slot], state.notes[slot].column
@@ -130,14 +130,14 @@ def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
     )
     turn.rows, turn.tracks = len(rows), progress.tracks
     turn.detections, turn.notices = take_in(state, rows)
-    progress.since_survey_s = progress.since_survey_s + dt if progress.tracks else 0.0
-    turn.survey = progress.since_survey_s + 0.5 * dt >= SURVEY_S and progress.tracks > 0 and turn.detections > 0
-    if rows.shape[1] > HINT:
+    progress.since_refresh_s = progress.since_refresh_s + dt if progress.tracks else 0.0
+    turn.refresh = progress.since_refresh_s + 0.5 * dt >= REFRESH_S and progress.tracks > 0 and turn.detections > 0
+    if rows.shape[1] > INPUT_ID:
         turn.detections = refining.wash(buffer, rows, turn.detections)
     if turn.shown:
         appearance.weigh_detections(buffer, turn.detections)
-    for row in range(0 if k.refines or rows.shape[1] <= HINT else len(rows)):  # it is to form its own opinion
-        state.album.glances[row].hint = 0
+    for row in range(0 if k.refines or rows.shape[1] <= INPUT_ID else len(rows)):  # it is to form its own opinion
+        state.gallery.glances[row].hint = 0
 
     _predict(state)
     camera.follow_frames(state, buffer)
@@ -148,10 +148,10 @@ def _begin(state: State, buffer: Bytes, rows: Floats, timestamp: float) -> bool:
         gate.rank_overlaps(buffer)
     if k.refines:
         refining.cut(buffer)
-    describe.footage(state.features[0].footage, state.statistics[0], dt)
+    describe.running(state.features[0].running, state.statistics[0], dt)
     assign(buffer)
-    if turn.survey:
-        _survey(buffer)
+    if turn.refresh:
+        _update_statistics(buffer)
     turn.newcomers = _confirm(state, buffer, _correct(state, buffer))
     if turn.shown:
         turn.newcomers = appearance.follow(buffer, turn.newcomers)
@@ -165,11 +165,11 @@ def _finish(state: State, buffer: Bytes, out: Floats) -> int:
         settle_links(buffer, turn.newcomers)
     progress.empty_frames = 0 if turn.detections else progress.empty_frames + 1
     written = write_rows(state, buffer, out)
-    if turn.survey:
+    if turn.refresh:
         if state.settings[0].attraction:
-            foresee(buffer, progress.since_survey_s)
-        progress.since_survey_s = 0.0
-    turn.eye, turn.shown, turn.paused = 0, False, False
+            foresee(buffer, progress.since_refresh_s)
+        progress.since_refresh_s = 0.0
+    turn.extractor, turn.shown, turn.paused = 0, False, False
     return written
 
 
@@ -198,20 +198,20 @@ def step(buffer: Bytes, rows: Floats, timestamp: float, out: Floats) -> tuple[in
     return written, turn.notices
 
 
-@entry(BUFFER, LOOKS, SHARES, types.int64)
-def show(buffer: Bytes, seen: Singles, foreground: Singles, eye: int) -> int:
+@entry(BUFFER, DESCRIPTORS, SHARES, types.int64)
+def show(buffer: Bytes, seen: Singles, foreground: Singles, extractor: int) -> int:
     """Hand over what is seen of the next step's N rows. Returns a status, as the step would for those rows.
 
     Args:
-        seen: (N, look_width) their looks.
+        seen: (N, descriptor_width) their descriptors.
         foreground: (N) their shares of foreground, or NaN.
-        eye: The address of the osmo::Eye that has the picture, or 0.
+        extractor: The address of the osmo::Extractor that has the picture, or 0.
     """
     state = open_state(buffer)
     refusal = room(state, len(seen))
     if refusal:
         return refusal
     for row in range(len(seen)):
-        gallery.take(state.album, row, seen[row], foreground[row])
-    state.turn[0].eye, state.turn[0].shown = eye, True
+        gallery.take(state.gallery, row, seen[row], foreground[row])
+    state.turn[0].extractor, state.turn[0].shown = extractor, True
     return 0

@@ -2,7 +2,6 @@
 
 import math
 
-from osmo_fast.arrays import Bytes, Record
 from osmo_fast.native.jit import kernel, routine
 from osmo_fast.native.lowlevel import greater, signed, unsigned
 from osmo_fast.native.vectors import load4, vector
@@ -12,6 +11,7 @@ from osmo_fast.online.boxes import iou
 from osmo_fast.online.obstacles import in_search_area
 from osmo_fast.online.records import ODD_SIZE, TENTATIVE
 from osmo_fast.online.state import State, has_memories, open_state
+from osmo_fast.rows import Bytes, H, Record, W, X, Y
 
 PATIENCE_S = 0.5  # it ends once it has been lost for this long, and for two frames
 DUPLICATE = 0.8  # a detection that overlaps a surer one this much starts no track
@@ -44,9 +44,9 @@ def start(buffer: Bytes, column: int) -> int:
     kalman.start(track, detection, state.statistics[0], state.tuning[0])
     track.id, track.serial, state.notes[slot].column = TENTATIVE, progress.last_serial, column
     if has_memories(state):
-        gallery.start(state.album, slot)
+        gallery.start(state.gallery, slot)
     if state.turn[0].shown:
-        gallery.remember(state.album, slot, signed(detection.source), 0.0)
+        gallery.remember(state.gallery, slot, signed(detection.source), 0.0)
     return slot
 
 
@@ -59,8 +59,8 @@ def leap(buffer: Bytes, slot: int) -> int:
     state = open_state(buffer)
     track, best, nearest = state.tracks[slot], -1, math.inf
     box = load4(track.last)
-    reach = LONGEST_LEAP * greater(box[2], box[3])
-    for n in range(grids.search(state.grid, box[0], box[1], reach, reach, 0)):
+    reach = LONGEST_LEAP * greater(box[W], box[H])
+    for n in range(grids.search(state.grid, box[X], box[Y], reach, reach, 0)):
         detection = state.detections[state.grid.found[n]]
         if can_start(detection, state.settings[0]) and detection.rival == 0.0:
             way = (load4(detection) - box) * vector((1.0, 1.0, 0.0, 0.0))
@@ -96,7 +96,7 @@ def is_confirmed(buffer: Bytes, slot: int, awaited: bool) -> bool:
     detection = state.detections[state.notes[slot].column]
     track.likeness += greater(1.0 / track.hits, 0.2) * (detection.likeness - track.likeness)
     if state.turn[0].shown:
-        track.foreground += state.album.glances[detection.source].evidence
+        track.foreground += state.gallery.glances[detection.source].evidence
     at_once = dt >= AT_ONCE_S and state.statistics[0].survival > AT_ONCE_SURVIVAL
     unsure = track.leapt or (track.hits == 2 and track.age_s > 1.5 * dt)  # two boxes are soon alike by chance
     if track.hits < (3 if unsure else 2 - at_once) or detection.twin >= DUPLICATE:
@@ -119,4 +119,4 @@ def is_confirmed(buffer: Bytes, slot: int, awaited: bool) -> bool:
 def has_expired(state: State, track: Record) -> bool:
     """Frames with no detections at all may be ones that the detector skipped."""
     missed = track.misses - 1 > state.progress[0].empty_frames or state.turn[0].detections > 0
-    return bool(track.misses > 1 and (track.gone or (missed and track.unseen_s > PATIENCE_S)))
+    return bool(track.misses > 1 and (track.gone or (missed and track.time_since_update > PATIENCE_S)))

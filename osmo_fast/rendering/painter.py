@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from osmo_fast.arrays import Bytes, Floats
 from osmo_fast.config import Config
+from osmo_fast.io.opencv import cv2
 from osmo_fast.notices import heard_by
-from osmo_fast.opencv import cv2
+from osmo_fast.rows import CORNERS, TRACK_ID, TRACK_INDEX, TRACK_SCORE, Bytes, Floats
 from osmo_fast.scene.model import Scene
 from osmo_fast.tracker import Tracker
 
@@ -49,10 +49,10 @@ class Painter:
 
     def draw(self, frame: Bytes, tracks: Floats, time_s: float) -> Bytes:
         """Return a copy of a BGR frame with (N, 5 or more) x1, y1, x2, y2, id on it."""
-        picture, tracks = frame.copy(), tracks[np.isfinite(tracks[:, :5]).all(axis=1), :5]
+        picture, tracks = frame.copy(), tracks[np.isfinite(tracks[:, :TRACK_SCORE]).all(axis=1), :TRACK_SCORE]
         for outlines, ink in self._outlines:
             cv2.polylines(picture, outlines, True, ink, self._line, cv2.LINE_AA)
-        boxes = list(zip(_pixels(tracks), tracks[:, 4].astype(np.int64).tolist(), strict=True))
+        boxes = list(zip(_pixels(tracks), tracks[:, TRACK_ID].astype(np.int64).tolist(), strict=True))
         for (left, _, right, bottom), track_id in boxes:
             if track_id >= 0:
                 self._trails.setdefault(track_id, deque()).append((time_s, ((left + right) // 2, bottom)))
@@ -77,12 +77,15 @@ class Painter:
 
     def _draw_exits(self, picture: Bytes, shadow: Tracker, tracks: Floats, time_s: float) -> None:
         with heard_by(lambda _: None):  # a box with no area is no concern of a picture's
-            seen = shadow.update(np.column_stack([tracks[:, :4], np.ones(len(tracks))]), timestamp=time_s)
-        events, in_view = shadow.events(), tracks[seen[:, 7].astype(np.intp), 4].astype(np.int64).tolist()
-        self._shown_as.update(zip(seen[:, 4].astype(np.int64).tolist(), in_view, strict=True))
+            seen = shadow.update(np.column_stack([tracks[:, CORNERS], np.ones(len(tracks))]), timestamp=time_s)
+        events, in_view = (
+            shadow.events(),
+            tracks[seen[:, TRACK_INDEX].astype(np.intp), TRACK_ID].astype(np.int64).tolist(),
+        )
+        self._shown_as.update(zip(seen[:, TRACK_ID].astype(np.int64).tolist(), in_view, strict=True))
         for ended in events.ended.tolist():
             self._shown_as.pop(ended, None)
-        for box, (own_id, wait_s) in zip(_pixels(events.exits), events.exits[:, 4:].tolist(), strict=True):
+        for box, (own_id, wait_s) in zip(_pixels(events.exits), events.exits[:, TRACK_ID:].tolist(), strict=True):
             track_id = self._shown_as.get(int(own_id), -1)
             if track_id >= 0 and track_id not in in_view and -OVERDUE_S < wait_s < math.inf:
                 left, top, right, bottom = box
@@ -101,7 +104,7 @@ class Painter:
 
 
 def _pixels(boxes: Floats) -> list[list[int]]:
-    return boxes[:, :4].clip(-FARTHEST_PX, FARTHEST_PX).round().astype(int).tolist()  # type: ignore[no-any-return]
+    return boxes[:, CORNERS].clip(-FARTHEST_PX, FARTHEST_PX).round().astype(int).tolist()  # type: ignore[no-any-return]
 
 
 @lru_cache(4096)

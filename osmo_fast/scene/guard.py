@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from osmo_fast.arrays import Bytes, Floats
 from osmo_fast.io.images import gradients, shrunk
+from osmo_fast.io.opencv import cv2
 from osmo_fast.notices import warn
-from osmo_fast.opencv import cv2
+from osmo_fast.rows import Bytes, Floats
 from osmo_fast.scene.model import Scene, scaled_size
 
 CHECK_S, PATIENCE = 1.0, 3  # so many checks in a row must fail: someone may have stood before the lens

@@ -2,22 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osmo_fast.arrays import Bytes, Flags, Floats
 from osmo_fast.config import check_size
-from osmo_fast.scene.file import pack, read_arrays, unpack, write_arrays
+from osmo_fast.io.output import replacing
+from osmo_fast.rows import Bytes, Flags, Floats
+from osmo_fast.scene.file import pack, read_arrays, unpack
 
 SIZE_COLUMNS = ("class", "objects", "samples", "foot", "height", "foot_var", "cov", "slope", "residual_var")
 _SIZE_POWERS = np.array([0, 0, 0, 1, 1, 2, 2, 0, 0])  # of a length, in each column
 SAME_SHAPE = 0.02  # widths over heights that differ by less are one shape: codecs round sizes
-MAP_CELLS = 384  # along the longer side of the maps that the tracker uses
 APPEARANCE = "appearance/"
 
 
@@ -61,9 +60,7 @@ class Scene:
 
     def _keep(self, name: str, dtype: type, shape: tuple[int | None, ...]) -> None:
         given = getattr(self, name)
-        settled = (
-            isinstance(given, np.ndarray) and given.flags.owndata and not given.flags.writeable
-        )  # as a Scene's are
+        settled = isinstance(given, np.ndarray) and given.flags.owndata and not given.flags.writeable  # as a Scene's
         array: NDArray[Any] = np.array(given, dtype, order="C", copy=None if settled else True)
         if array.ndim != len(shape) or any(
             want not in (None, got) for want, got in zip(shape, array.shape, strict=True)
@@ -87,35 +84,31 @@ class Scene:
         """Return the scene for the same view in pictures of another width and height. Another shape is refused."""
         if tuple(size) == self.size or not self.whole_picture:
             return self
-        width, height = size = check_size(size)
-        if not same_shape(self.size, size):
+        (width, height), original = (size := check_size(size)), self.original
+        if not same_shape(original.size, size):
             raise ValueError(
-                f"the scene is of {self.size[0]}x{self.size[1]} pictures, and these are {width}x{height}, another "
-                "shape; learn a scene from this camera"
+                "the scene is of {}x{} pictures, ".format(*original.size)
+                + f"and these are {width}x{height}, another shape; learn a scene from this camera"
             )
-        return replace(
-            self,
-            obstacles=resized_mask(self.obstacles, size),
-            ignore=None if self.ignore is None else resized_mask(self.ignore, size),
-            sizes=self.sizes * (height / self.size[1]) ** _SIZE_POWERS,
-        )
+        obstacles, ignore, *_ = *(resized_mask(mask, size) for mask in self.masks()), None
+        sizes = original.sizes * (height / original.size[1]) ** _SIZE_POWERS
+        scene = replace(self, obstacles=obstacles, ignore=ignore, sizes=sizes)
+        vars(scene)["_original"] = original
+        return scene
 
-    @cached_property
-    def maps(self) -> tuple[NDArray[np.int32], float]:
-        """For the tracker: summed-area tables of what hides and of what is ignored, if any, and their cells a pixel."""
-        ignored = [self.ignore] if self.ignore is not None and self.ignore.any() else []
-        scale = min(1.0, MAP_CELLS / max(self.size))
-        if not ignored and not self.obstacles.any():
-            return np.empty((0, 0, 0), np.int32), scale
-        size = scaled_size(self.size, scale)
-        layers = [resized_mask(mask, size) for mask in (self.obstacles, *ignored)]
-        layers[0] |= layers[-1]
-        tables = np.pad(layers, ((0, 0), (1, 0), (1, 0))).cumsum(1, np.int32).cumsum(2, np.int32)
-        return tables[: len(layers) if layers[0].any() else 0], scale
+    @property
+    def original(self) -> Scene:
+        """Before any `resized`. Each size is made from it, so that errors do not add up."""
+        return cast(Scene, vars(self).get("_original", self))
+
+    def masks(self) -> list[Flags]:
+        """The original's obstacles, and its zones to ignore if it has any."""
+        return [mask for mask in (self.original.obstacles, self.original.ignore) if mask is not None]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file, whole or not at all. docs/scenes.md gives its format."""
-        write_arrays(Path(path), self._arrays())
+        with replacing(Path(path)) as file:
+            file.write(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Scene:
@@ -123,7 +116,10 @@ class Scene:
 
     def to_bytes(self) -> bytes:
         """What `save` writes."""
-        return pack(self._arrays())
+        given = {name: getattr(self, name) for name in ("obstacles", "ignore", "background", "sizes")}
+        arrays = {name: array for name, array in given.items() if array is not None}
+        arrays |= {"note": np.frombuffer(self.note.encode(), np.uint8), "whole_picture": np.array([self.whole_picture])}
+        return pack(arrays | {APPEARANCE + name: np.asarray(array) for name, array in self.appearance.items()})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Scene:
@@ -131,15 +127,6 @@ class Scene:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scene.from_bytes, (self.to_bytes(),)
-
-    def _arrays(self) -> dict[str, NDArray[Any]]:
-        given = {name: getattr(self, name) for name in ("obstacles", "ignore", "background", "sizes")}
-        return {
-            **{name: array for name, array in given.items() if array is not None},
-            "note": np.frombuffer(self.note.encode(), np.uint8),
-            "whole_picture": np.array([self.whole_picture]),
-            **{APPEARANCE + name: np.asarray(array) for name, array in self.appearance.items()},
-        }
 
     @classmethod
     def _from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Scene:

@@ -25,7 +25,7 @@ struct Thumbnail {
 class Camera {
  public:
   // The motion since the last picture: exactly zero if there was none, or if the pictures do not tell.
-  // `boxes` are as in `Eye::look`, and what lies under those that score `least_score` is ignored.
+  // `boxes` are as in `Extractor::extract`, and what lies under those that score `least_score` is ignored.
   CameraMotion follow(const Picture& picture, int64_t count, const double* boxes, int64_t columns, double least_score);
 
   Thumbnail thumbnail() const;

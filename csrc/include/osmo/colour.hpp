@@ -8,7 +8,7 @@
 
 namespace osmo {
 
-constexpr int32_t kStripes = 4, kColourBins = 56, kLookWidth = kStripes * kColourBins;
+constexpr int32_t kStripes = 4, kColourBins = 56, kDescriptorWidth = kStripes * kColourBins;
 
 // Channel c (blue, green, red) of pixel (x, y) is data[y * row_stride + x * pixel_stride + c * channel_stride].
 // A grey picture has a channel_stride of 0.
@@ -28,30 +28,30 @@ struct Background {
 };
 
 // It allocates only when the pictures change their size.
-class Eye {
+class Extractor {
  public:
   // Boxes that score `least_score` are described, and those that score `sure_score` are kept out of the background.
-  // `whitening` is (kLookWidth, kLookWidth), and multiplies each look from the right; or null.
-  Eye(double frame_s, double least_score, double sure_score, const float* whitening);
+  // `whitening` is (kDescriptorWidth, kDescriptorWidth), and multiplies each descriptor from the right; or null.
+  Extractor(double frame_s, double least_score, double sure_score, const float* whitening);
 
   // Learn from the next picture, and describe N boxes in it.
   //   boxes:      (N, columns) x1, y1, x2, y2, score, ...
-  //   looks:      (N, kLookWidth) the square roots of an HSV histogram in stripes, so that a dot product is
+  //   descriptors:      (N, kDescriptorWidth) the square roots of an HSV histogram in stripes, so that a dot product is
   //               Bhattacharyya's coefficient. Zeros for a box that is bad, too small or outside the picture.
   //   foreground: (N) as `foreground` gives it
-  void look(const Picture& picture, int64_t count, const double* boxes, int64_t columns, float* looks, float* foreground);
+  void extract(const Picture& picture, int64_t count, const double* boxes, int64_t columns, float* descriptors, float* foreground);
 
   // The share of a box's middle that differs from the background, or NaN where that is not known.
-  // The picture of the latest `look` must still be there.
+  // The picture of the latest `extract` must still be there.
   float foreground(const double* box) const;
 
   Background background;
   Camera camera;
-  CameraMotion motion;  // from the picture before to that of the latest `look`
+  CameraMotion motion;  // from the picture before to that of the latest `extract`
 
  private:
   void learn(int64_t count, const double* boxes, int64_t columns);
-  float describe(const double* box, float* look) const;
+  float describe(const double* box, float* descriptor) const;
 
   double frame_s_, least_score_, sure_score_;
   std::vector<float> whitening_;
@@ -59,10 +59,10 @@ class Eye {
   Picture picture_{};
 };
 
-// `eye->foreground`, for the compiled step.
-float foreground_under(const Eye* eye, double x1, double y1, double x2, double y2) noexcept;
+// `extractor->foreground`, for the compiled step.
+float foreground_under(const Extractor* extractor, double x1, double y1, double x2, double y2) noexcept;
 
-// Write `eye->motion` to out[0..2] as x, y and zoom, for the compiled step.
-void camera_motion(const Eye* eye, double* out) noexcept;
+// Write `extractor->motion` to out[0..2] as x, y and zoom, for the compiled step.
+void camera_motion(const Extractor* extractor, double* out) noexcept;
 
 }  // namespace osmo

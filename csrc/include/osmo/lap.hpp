@@ -20,9 +20,6 @@ void lap_dense(int32_t rows, int32_t columns,
                double max_cost,
                int32_t* column_of);  // (R) out: each row's column, or kUnassigned
 
-// The same for callers that cannot catch. Returns 0, or 1 where lap_dense throws.
-int32_t try_lap_dense(int32_t rows, int32_t columns, const double* cost, double max_cost, int32_t* column_of) noexcept;
-
 // Only the E listed pairs are allowed, each listed once. Checks nothing and allocates nothing.
 void lap_sparse(int32_t rows, int32_t columns,
                 const uint32_t* start,   // (R + 1) row i owns the pairs start[i] .. start[i + 1] - 1

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from osmo_fast.arrays import Bytes, Floats
-from osmo_fast.opencv import cv2
+from osmo_fast.io.opencv import cv2
+from osmo_fast.rows import Bytes, Floats
 
 CROP_HEIGHT, CROP_WIDTH = 128, 64
 MAP_SHAPE = (512, 4, 2)  # of the last convolution's output

@@ -17,8 +17,8 @@ lazy from huggingface_hub import hf_hub_download
 from osmo_fast.appearance.choice import HEADS, Network
 from osmo_fast.appearance.network.backbone import Backbone
 from osmo_fast.appearance.network.heads import Heads
-from osmo_fast.devices import torch_device
 from osmo_fast.io.output import replacing
+from osmo_fast.native.devices import torch_device
 from osmo_fast.notices import first_line
 
 HUB_MODEL = "timm/resnet18.a1_in1k"

@@ -1,1 +1,0 @@
-"""A drawn street, to show the whole product with no download."""
