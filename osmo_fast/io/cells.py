@@ -147,9 +147,7 @@ def _load(block: bytes, delimiter: str, width: int, columns: Columns) -> Floats:
             column_types=dict.fromkeys(wanted, pa.float64()), null_values=[""], include_columns=wanted
         ),
     )
-    rows = np.concatenate(
-        [np.empty((0, len(wanted))), *(part.to_tensor(null_to_nan=True) for part in table.to_batches())]
-    )
+    rows = np.asarray(table.to_tensor(null_to_nan=True))
     for values, column, fill in zip(rows.T, table.columns, columns.values(), strict=True):
         if column.null_count:
             if fill is None or np.isnan(values).sum() > column.null_count:

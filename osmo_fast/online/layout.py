@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from osmo_fast.native.jit import entry, kernel
-from osmo_fast.native.lowlevel import greater, lesser, signed
+from osmo_fast.native.lowlevel import greater, lesser, signed, unsigned
 from osmo_fast.online import gallery
 from osmo_fast.online.state import HEAD_BYTES, SLOT_BYTES, SPARE_SLOTS, State, open_state
 from osmo_fast.online.step import BUFFER
@@ -30,12 +30,16 @@ def _complete(state: State) -> None:
 def _draw(table: Ints, k: Record, wish: Record, mask: Bytes, other: Bytes) -> bool:
     """The summed-area table of what either mask holds at each cell's centre. Returns whether that is anything."""
     rows, columns = k.map_rows - 1, k.map_columns - 1
+    for x in range(columns):  # the first row holds each column's pixel meanwhile
+        table[x] = (2 * x + 1) * wish.mask_width // (2 * columns)
     for y in range(rows):
         first, total = (2 * y + 1) * wish.mask_height // (2 * rows) * wish.mask_width, 0
         for x in range(columns):
-            pixel, cell = first + (2 * x + 1) * wish.mask_width // (2 * columns), (y + 1) * k.map_columns + x + 1
+            pixel, cell = unsigned(first + table[x]), unsigned((y + 1) * k.map_columns + x + 1)
             total += (mask[pixel] | other[pixel]) != 0
-            table[cell] = table[cell - k.map_columns] + total
+            table[cell] = total + (table[cell - unsigned(k.map_columns)] if y else 0)
+    for x in range(columns):
+        table[x] = 0
     return bool(table[k.map_rows * k.map_columns - 1])
 
 

@@ -4,6 +4,7 @@ import copy
 import pickle
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -304,3 +305,11 @@ def test_colour_pays_on_real_footage():
     rows = (track(folder, online=True, appearance=name) for name in ("none", "color"))
     plain, seeing = (evaluate(result, folder / "gt" / "gt.txt")["HOTA"] for result in rows)
     assert seeing > plain + 1.5
+
+
+def test_an_interrupted_frame_leaves_no_picture_behind(monkeypatch):
+    tracker = Tracker(FPS)
+    monkeypatch.setattr(tracker, "_step", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        tracker.update(LANES.detections(9), LANES.frame(9))
+    assert not tracker.engine.turn["extractor"] and not tracker.engine.turn["shown"]

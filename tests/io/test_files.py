@@ -188,3 +188,9 @@ def test_a_sequence_folder_gives_its_detections_and_frame_rate(tmp_path):
     (tmp_path / "det" / "b.txt").touch()
     with pytest.raises(ValueError, match=r"name one of .*a\.txt.*b\.txt"):
         find_detections(tmp_path)
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "out.txt").touch(0o600)
+    write_mot(tmp_path / "out.txt", ROWS)
+    assert (tmp_path / "out.txt").stat().st_mode & 0o777 == 0o600

@@ -171,3 +171,23 @@ def test_a_cut_off_video_gives_what_it_has_and_not_its_stated_count(name):
         ):
             job()
     assert sorted(path.name for path in Path().iterdir()) == ["det.txt", name]
+
+
+def test_a_render_scales_the_boxes_and_shows_the_scene():
+    write_mot("det.txt", yard.detections(yard.walkers(), yard.shape("oval")) * [1, 1, 2, 2, 2, 2, 1])
+    yard.write_video("black.mp4", [BLACK] * 540)
+    command = "track det.txt --video black.mp4 --size 640x400 --scene yard.scene -o t.txt --render r.mp4"
+    Scene(yard.shape("oval")).save("yard.scene")
+    assert main(command.split()) == 0
+    picture, rows = list(Video("r.mp4").frames())[9], read_mot("t.txt")
+    left, top, _, height = rows[rows[:, 0] == 10, 2:6][0] / 2
+    assert picture[round(top + height / 2), round(left)].max() > 150
+    assert picture[30:170, 100:220].max() > 100
+
+
+def test_a_video_that_is_followed_has_its_account_and_summary(capsys):
+    yard.write_video("yard.mp4", yard.frames(yard.walkers(1), yard.shape(None)))
+    assert main(["track", "yard.mp4", "--online", "-o", "t.txt", "--summary", "s.csv"]) == 0
+    assert capsys.readouterr().err == f"76 frames; 1 tracks, {len(read_mot('t.txt'))} boxes: t.txt\n"
+    (row,) = read_csv("s.csv")
+    assert row["seen_s"] == row["last_time_s"] - row["first_time_s"] > 5

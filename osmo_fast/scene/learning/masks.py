@@ -37,12 +37,13 @@ def blurred(values: NDArray[Any], side: int) -> Floats:
 def dilated(values: NDArray[Any], side: float) -> NDArray[Any]:
     """The greatest value in an odd square around each pixel, in a map with none below zero."""
     side = min(round(side), min(values.shape)) | 1
-    values, done = np.pad(values, side // 2), 1
+    padded = np.pad(values, ((side // 2, side // 2 + 1), (side // 2, side // 2)))
+    flat, width, done = padded.ravel(), padded.shape[1], 1  # whole runs of memory are quicker than rows
     while done < side:
         step = min(done, side - done)
-        values = np.maximum(values[step:], values[:-step])
-        values, done = np.maximum(values[:, step:], values[:, :-step]), done + step
-    return values
+        flat = np.maximum(flat[step * width :], flat[: -step * width])
+        flat, done = np.maximum(flat[step:], flat[:-step]), done + step
+    return np.ascontiguousarray(flat[: len(values) * width].reshape(-1, width)[:, : values.shape[1]])
 
 
 def eroded(mask: Flags, side: float) -> Flags:
