@@ -230,7 +230,8 @@ def test_a_moved_camera_is_warned_of_once(scene, change, moved):
     assert ["no longer matches" in str(warning.message) for warning in said] == [True] * moved
 
 
-def test_following_checks_the_scene():
+def test_following_rescales_and_checks_the_scene():
     video = yard.write_video("v.mp4", [np.roll(frame_at(0), (4, 12), (0, 1))] * 40)
     with pytest.warns(UserWarning, match="no longer matches the scene"):
-        list(follow(video, lambda frame: None, scene=Scene(np.zeros((200, 320)), background=frame_at(0))))
+        *_, last = follow(video, lambda frame: None, scene=Scene(np.zeros((100, 160)), background=frame_at(0)))
+    assert last.tracker.scene.size == (320, 200)

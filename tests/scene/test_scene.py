@@ -72,7 +72,7 @@ def test_a_scene_is_rescaled_or_refused():
     scene = Scene(pillar(), pillar(0, 100), sizes=full_scene().sizes).resized((640, 360))
     assert (scene.obstacles == pillar(250, 350, (640, 360))).all() and scene.ignore[0].sum() == 50
     assert scene.expected_height([150, 200], 2).tolist() == pytest.approx([40, 50])
-    with pytest.raises(ValueError, match="640x360 pictures, and these are 640x480"):
+    with pytest.raises(ValueError, match="1280x720 pictures, and these are 640x480"):
         scene.resized((640, 480))
     with pytest.raises(ValueError, match="the limit is 16,384"):
         scene.resized((64_000, 36_000))
