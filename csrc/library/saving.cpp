@@ -1,5 +1,6 @@
 // A saved tracker is a file of arrays, one for each field by name, so that no layout in memory is a format.
 #include <cmath>
+#include <map>
 
 #include "../files/errors.hpp"
 #include "tracker.hpp"

@@ -54,7 +54,7 @@ class Recording:
 
     @property
     def last_frame(self) -> int:
-        return self.span[1] if self.span else int(self.rows[-1, FRAME]) if len(self.rows) else 0
+        return self.span[1] if self.span else int(self.rows[-1, FRAME]) if len(self.rows) else 1
 
     @property
     def origin(self) -> int:
