@@ -20,4 +20,6 @@ def build(source, folder, *options):
 
 
 def build_library(folder):
-    return build(SOURCES, folder, "-DOSMO_TESTS=ON", f"-DPython_EXECUTABLE={sys.executable}")
+    return build(
+        SOURCES, folder, "-DOSMO_TESTS=ON", "-DCMAKE_CUDA_ARCHITECTURES=75", f"-DPython_EXECUTABLE={sys.executable}"
+    )

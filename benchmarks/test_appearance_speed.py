@@ -41,7 +41,7 @@ def test_colour_of_a_box(measure, scale, who):
     boxes = as_detections(recording.rows)[::10, :5] * [*[scale] * 4, 1]
     extractor, corners = Extractor(1e-9, 0, 0, np.eye(DESCRIPTOR_WIDTH)), boxes[:, :4].clip(0).astype(int).tolist()
     job = (
-        partial(extractor.descriptor, frame, boxes, 1.0)
+        partial(extractor.extract, frame, boxes, 1.0)
         if who == "osmo_fast"
         else lambda: [opencv_descriptor(frame, b) for b in corners]
     )

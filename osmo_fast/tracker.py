@@ -61,13 +61,13 @@ class Tracker:
         device: str = "auto",
     ) -> None:
         self._lock = threading.Lock()  # the step runs without the GIL
-        self._appearance, self._device, self.scene = check_appearance(appearance, device), device, as_scene(scene)
-        self.attach(Engine(fps, config, self.scene, refines=isinstance(self, Refiner)))
+        self._appearance, self._device, self._scene = check_appearance(appearance, device), device, as_scene(scene)
+        self.attach(Engine(fps, config, self._scene, refines=isinstance(self, Refiner)))
 
     def attach(self, engine: Engine) -> None:
         """Go on from that state, with nothing seen of the pictures."""
         self.engine, self._step, self._embedded = engine, step(), False
-        fitted = self.scene.appearance if self.scene else {}
+        fitted = self._scene.appearance if self._scene else {}
         self._colour = None if self._appearance == "none" else Colour(engine.fps, engine.config, fitted)
         self._judge = None
         if isinstance(self._appearance, Network):
@@ -80,6 +80,10 @@ class Tracker:
     @property
     def config(self) -> Config:
         return self.engine.config
+
+    @property
+    def scene(self) -> Scene | None:
+        return self._scene
 
     @overload
     def update[D: Detections](
@@ -139,10 +143,10 @@ class Tracker:
         return float(time_s.item())
 
     def fit_picture(self, size: tuple[int, int]) -> None:
-        if self.scene is not None and (scene := self.scene.resized(size)) is not self.scene:
+        if self._scene is not None and (scene := self._scene.resized(size)) is not self._scene:
             with self._lock:
                 self.engine.lay_out(scene=scene)
-                self.scene = scene
+                self._scene = scene
 
     def advance(
         self, rows: Floats, time_s: float, picture: Bytes | None, embeddings: Singles | None, scale: float = 1.0
@@ -176,10 +180,8 @@ class Tracker:
         if embeddings is not None and (width := embeddings.shape[1]) != engine.descriptor_width:
             raise ValueError(f"`embeddings` has {width} columns, and earlier ones had {engine.descriptor_width}")
         if self._colour and picture is not None:
-            (descriptors, foreground), extractor = (
-                self._colour.extract(picture, rows, scale),
-                self._colour.extractor.address,
-            )
+            descriptors, foreground = self._colour.extract(picture, rows, scale)
+            extractor = self._colour.extractor.address
         else:
             foreground = np.full(len(rows), math.nan, np.float32)
         if self._embedded:
@@ -202,14 +204,14 @@ class Tracker:
     def reset(self) -> None:
         """Forget all tracks and all that was learned, but keep the scene. Ids start at 1 again."""
         with self._lock:
-            self.attach(Engine(self.fps, self.config, self.scene, refines=self.engine.refines))
+            self.attach(Engine(self.fps, self.config, self._scene, refines=self.engine.refines))
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
             models = {name: array for own in (self._colour, self._judge) if own for name, array in own.save().items()}
             values = {
-                "scene": self.scene and self.scene.original.to_bytes(),
-                "picture": self.scene and self.scene.size,
+                "scene": self._scene and self._scene.original.to_bytes(),
+                "picture": self._scene and self._scene.size,
                 "appearance": asdict(self._appearance) if isinstance(self._appearance, Network) else self._appearance,
                 "device": self._device,
                 "embedded": self._embedded,
@@ -223,9 +225,9 @@ class Tracker:
     def _restore(self, saved: dict[str, Any]) -> None:
         self._lock, self._device, given = threading.Lock(), saved["device"], saved["appearance"]
         self._appearance = check_appearance(Network(**given) if isinstance(given, dict) else given, self._device)
-        self.scene = saved["scene"] and Scene.from_bytes(saved["scene"])
-        self.scene = self.scene and self.scene.resized(saved["picture"] or self.scene.size)
-        self.attach(Engine.restore(saved, self.scene))
+        self._scene = saved["scene"] and Scene.from_bytes(saved["scene"])
+        self._scene = self._scene and self._scene.resized(saved["picture"] or self._scene.size)
+        self.attach(Engine.restore(saved, self._scene))
         self._embedded = saved["embedded"]
         for model in self._colour, self._judge:
             if model and saved["model"]:

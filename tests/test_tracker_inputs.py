@@ -260,3 +260,5 @@ def test_ultralytics_objects_are_read_by_their_data():
     boxes = SimpleNamespace(data=np.array([[*B, 2]]), xyxy=None)
     for given in boxes, SimpleNamespace(boxes=boxes):
         assert same(run([given] * 5), run([boxes.data] * 5))
+    with pytest.raises(ValueError, match="no `boxes`"):
+        run([SimpleNamespace(boxes=None)])
