@@ -68,7 +68,7 @@ def _stopping_as_on_ctrl_c() -> Iterator[None]:
     numbers = [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]
     if threading.current_thread() is not threading.main_thread():
         numbers = []
-    heard, earlier_hook = [], sys.unraisablehook
+    heard, again, earlier_hook = [], list[threading.Timer](), sys.unraisablehook
 
     def stop(number: int, _: object) -> None:
         heard.append(number)
@@ -76,7 +76,8 @@ def _stopping_as_on_ctrl_c() -> Iterator[None]:
 
     def unraisable(event: sys.UnraisableHookArgs) -> None:
         if event.exc_type is KeyboardInterrupt:
-            threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
+            again.append(threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)))
+            again[-1].start()
         else:
             earlier_hook(event)
 
@@ -88,6 +89,8 @@ def _stopping_as_on_ctrl_c() -> Iterator[None]:
             raise KeyboardInterrupt from None
         raise
     finally:
+        for timer in again:
+            timer.cancel()
         sys.unraisablehook = earlier_hook
         for number, handler in earlier.items():
             signal.signal(number, handler)

@@ -104,9 +104,11 @@ def test_ctrl_c_is_heard_whatever_a_library_makes_of_it(monkeypatch):
 
     def load(*_, **__):
         try:
-            Swallows(), time.sleep(30)
+            Swallows()
+            time.sleep(30)
         except KeyboardInterrupt:
             raise SystemError from None
+        pytest.fail("it was not raised again")
 
     monkeypatch.setattr(Job, "recording", load)
     assert main([*TRACK, "-o", "t"]) == 130
