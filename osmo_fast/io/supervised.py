@@ -22,8 +22,9 @@ def is_supervised(given: object) -> bool:
 
 def plain(given: Any) -> Any:
     """What NumPy can read: the rows of Ultralytics' `Results` or `Boxes`, or a tensor from any device."""
-    if given is not None and (given := getattr(given, "boxes", given)) is None:
+    if getattr(given, "boxes", ()) is None:
         raise ValueError("these results have no `boxes`; pass a detection model's, or rows of x1, y1, x2, y2, score")
+    given = getattr(given, "boxes", given)
     given = given.data if hasattr(given, "xyxy") else given
     return () if given is None else given.detach().cpu().double() if hasattr(given, "detach") else given
 
