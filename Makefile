@@ -9,7 +9,7 @@ demo: .venv/has-video
 	$(BIN)/osmo demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile -p no:benchmark
 
 lint: .venv/has-test
 	$(BIN)/ruff check .
